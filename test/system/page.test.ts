@@ -1,46 +1,11 @@
-import { execFileSync } from "node:child_process";
 import { Server } from "plainmcp";
 import { activity } from "plainmcp/activity";
 import { bearer } from "plainmcp/auth";
 import { listen } from "plainmcp/node";
 import { connect } from "plainmcp/testing";
-import { chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { eventually, startDev } from "../support/dev.js";
-import { httpClient, MODERN } from "../support/wire.js";
-
-let browser;
-beforeAll(async () => {
-  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-  browser = await chromium.launch({ executablePath });
-});
-afterAll(() => browser?.close());
-
-/** Opens the page. The test fails if it breaks its own policy, throws, or asks anything of another origin. */
-async function open(url, options = {}) {
-  const context = await browser.newContext({ locale: "en-US", viewport: { width: 1360, height: 800 }, ...options });
-  const page = await context.newPage();
-  const problems: string[] = [];
-  const requested: string[] = [];
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on("console", (entry) => entry.text().startsWith("Failed to load resource") || problems.push(entry.text()));
-  page.on("request", (request) => requested.push(request.url()));
-  onTestFinished(async () => {
-    await context.close();
-    expect(problems).toEqual([]);
-    expect(requested.filter((each) => !each.startsWith(new URL(url).origin))).toEqual([]);
-  });
-  await page.goto(url);
-  const card = (name) => page.getByRole("region", { name });
-  return { page, requested, card, feed: page.getByRole("complementary", { name: "Calls" }) };
-}
-
-const shows = (locator, text) => eventually(async () => expect(await locator.innerText()).toMatch(text));
-
-async function callerOf(dev) {
-  const client = await httpClient(dev.url, MODERN);
-  return (name, args = {}) => client.request("tools/call", { name, arguments: args });
-}
+import { callerOf, lowestContrast, open, shows } from "./page/support.js";
 
 const SHOP = `
   import { type Context, Image, type Int } from "plainmcp";
@@ -222,23 +187,6 @@ test("markup anywhere shows as text, and the policy stops what is injected by ot
   await bare.goto(dev.page);
   await expect(bare.evaluate((html) => (document.body.innerHTML = html), markup)).rejects.toThrow("TrustedHTML");
 });
-
-/** The lowest contrast of any text with what is behind it, as WCAG measures it. */
-function lowestContrast() {
-  const brush = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-  const luminance = (colours) => {
-    for (const colour of colours) Object.assign(brush, { fillStyle: colour }).fillRect(0, 0, 1, 1);
-    const linear = [...brush.getImageData(0, 0, 1, 1).data].map((level) => ((level / 255 + 0.055) / 1.055) ** 2.4);
-    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2] + 0.05;
-  };
-  const behind = (element) =>
-    element ? [...behind(element.parentElement), getComputedStyle(element).backgroundColor] : [];
-  const written = [...document.body.querySelectorAll("*")].filter((element) =>
-    [...element.childNodes].some((node) => node.data?.trim()),
-  );
-  const ratios = written.map((element) => luminance([getComputedStyle(element).color]) / luminance(behind(element)));
-  return Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio)));
-}
 
 test("it is legible in light and dark, and never wider than its window", async () => {
   const long = "a".repeat(64);

@@ -1,6 +1,7 @@
 import type { ToolDetails } from "../report.js";
-import { NeverCalled, type Plotted, Refusals, ToolTable, Traffic } from "./figures.js";
-import { count, json, plural } from "./format.js";
+import type { Plotted } from "./figures.js";
+import { count, json } from "./format.js";
+import { ToolActivity } from "./overview-pane.js";
 import { Card, Code, Empty } from "./parts.js";
 import { TryIt } from "./try-it.js";
 import type { Activity } from "./use-activity.js";
@@ -12,39 +13,15 @@ const HINTS = {
   openWorldHint: "open world",
 };
 
-export function OverviewView({ activity, plotted }: { activity: Activity; plotted: Plotted }) {
-  const { tools, development } = activity.overview;
-  const called = [...activity.tools.values()];
-  const details = tools.flatMap((tool) => tool.details ?? []);
-  const tokens = details.reduce((sum, tool) => sum + (tool.listed ? tool.tokens : 0), 0);
-  return (
-    <>
-      <header class="title">
-        <h1>Overview</h1>
-        <span class="badge">{plural(tools.length, "tool")}</span>
-        {development && <span class="badge">about {plural(tokens, "token")}</span>}
-        {development && <span class="badge">{plural(details.flatMap((tool) => tool.findings).length, "finding")}</span>}
-      </header>
-      <Traffic figures={activity.total} {...plotted} />
-      <ToolTable tools={called} />
-      <div class="pair">
-        <Refusals tools={called} />
-        <NeverCalled names={tools.map(({ name }) => name).filter((name) => !activity.tools.has(name))} />
-      </div>
-    </>
-  );
-}
-
-interface ToolViewProps {
+interface ToolPaneProps {
   name: string;
   activity: Activity;
   plotted: Plotted;
   refresh(): void;
 }
 
-export function ToolView({ name, activity, plotted, refresh }: ToolViewProps) {
+export function ToolPane({ name, activity, plotted, refresh }: ToolPaneProps) {
   const entry = activity.overview.tools.find((tool) => tool.name === name);
-  const figures = activity.tools.get(name);
   const details = entry?.details;
   return (
     <>
@@ -66,8 +43,7 @@ export function ToolView({ name, activity, plotted, refresh }: ToolViewProps) {
           <TryIt name={name} schema={details.definition.inputSchema} onCalled={refresh} />
         </div>
       )}
-      <Traffic figures={figures} {...plotted} />
-      <Refusals tools={figures ? [figures] : []} />
+      <ToolActivity name={name} activity={activity} plotted={plotted} />
     </>
   );
 }
