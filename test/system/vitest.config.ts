@@ -10,8 +10,6 @@ export default defineConfig({
     exclude: ["**/node_modules/**"],
     // Most of these keep a core busy, and some measure time.
     maxWorkers: os.availableParallelism(),
-    // The test of `nest start --watch` sometimes meets the old rule after a restart. The report marks each retry.
-    retry: 1,
     testTimeout: 300_000,
     hookTimeout: 300_000,
   },

@@ -125,7 +125,12 @@ test("under `nest start --watch`, in CommonJS with no source maps, a comment in 
   reset(
     {
       ...APP,
-      "tsconfig.json": { compilerOptions: { ...COMPILER_OPTIONS, sourceMap: false }, include: ["src"] },
+      "tsconfig.json": {
+        compilerOptions: { ...COMPILER_OPTIONS, sourceMap: false },
+        include: ["src"],
+        // Other tests make hard links to these packages' files. A watcher takes that for a change, and restarts the app.
+        watchOptions: { excludeDirectories: ["node_modules"], excludeFiles: ["node_modules"] },
+      },
       // The app is the CLI's child, and must not outlive it.
       "src/main.ts": `${APP["src/main.ts"]} process.stdin.on("end", () => process.exit()).resume();`,
     },
