@@ -1,7 +1,7 @@
 import { ErrorCode, ProtocolError } from "./errors.js";
 import type { Limits } from "./limits.js";
 import { type JsonObject, isJsonObject, type RequestId } from "./messages.js";
-import { weighJson } from "./weight.js";
+import { CONTAINER_BYTES, VALUE_BYTES, weighJson } from "./weight.js";
 
 export type RequestMessage = {
   kind: "request";
@@ -42,7 +42,7 @@ export function parseMessage(
   } catch {
     return invalid(guessId(bytes, bytes), "The message is not valid UTF-8.", ErrorCode.parse);
   }
-  const weight = weighJson(text, limits.maxDepth);
+  const weight = weighMessage(text, limits.maxDepth);
   if (weight === Infinity) {
     return invalid(guessId(bytes, bytes), `The message nests deeper than the limit of ${limits.maxDepth}.`);
   }
@@ -60,6 +60,22 @@ export function parseMessage(
   }
   const weigh = (member: unknown) => (weight > LIGHT ? weighJson(JSON.stringify(member)) : weight);
   return { kind: "batch", messages: value.map((member) => readEnvelope(member, weigh(member))) };
+}
+
+/** Up to this length, a message's strings and numbers are not worth counting. They are taken to be as heavy as can be. */
+const SHORT_LENGTH = 2048;
+
+function weighMessage(text: string, maxDepth: number): number {
+  if (text.length > SHORT_LENGTH) return weighJson(text, maxDepth);
+  const containers = count(text, "{") + count(text, "[");
+  if (containers > maxDepth) return weighJson(text, maxDepth);
+  return containers * CONTAINER_BYTES + (text.length * VALUE_BYTES) / 2;
+}
+
+function count(text: string, character: string): number {
+  let found = 0;
+  for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) found++;
+  return found;
 }
 
 function readEnvelope(value: unknown, weight: number): Message {

@@ -32,6 +32,11 @@ export class SerializedToolResult {
   }
 }
 
+/** As `instanceof`, which is slow for a branded class, and is needed only for the results of another copy of this package. */
+export function isSerialized(result: Result): result is SerializedToolResult {
+  return result.constructor === SerializedToolResult || result instanceof SerializedToolResult;
+}
+
 /** A result that is sent many times, such as a list. */
 export class ConstantResult {
   static {

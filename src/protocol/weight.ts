@@ -6,19 +6,12 @@ const BACKSLASH = 0x5c;
 // What V8 needs for each part, once as it is parsed and once more as a function's argument. `{}` has only two
 // characters, so a message's length alone can understate its weight fiftyfold.
 const CHARACTER_BYTES = 2;
-const CONTAINER_BYTES = 128;
-const VALUE_BYTES = 24;
+export const CONTAINER_BYTES = 128;
+export const VALUE_BYTES = 24;
 const KEY_BYTES = 16;
-
-/** Up to this length, a text's strings and numbers are not worth counting. They are taken to be as heavy as can be. */
-const SHORT_LENGTH = 2048;
 
 /** About how many bytes of memory the values in `text` will take, or Infinity if they nest deeper than `maxDepth`. */
 export function weighJson(text: string, maxDepth = Infinity): number {
-  if (text.length <= SHORT_LENGTH) {
-    const containers = count(text, "{") + count(text, "[");
-    if (containers <= maxDepth) return containers * CONTAINER_BYTES + (text.length * VALUE_BYTES) / 2;
-  }
   let weight = text.length * CHARACTER_BYTES;
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
@@ -39,12 +32,6 @@ export function weighJson(text: string, maxDepth = Infinity): number {
 /** Whether JSON text nests too deeply. Ask before parsing it. */
 export function nestsDeeperThan(text: string, limit: number): boolean {
   return weighJson(text, limit) === Infinity;
-}
-
-function count(text: string, character: string): number {
-  let found = 0;
-  for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) found++;
-  return found;
 }
 
 function endOfString(text: string, start: number): number {

@@ -25,8 +25,7 @@ import type { Notifications } from "./notifications.js";
 import { type Outcome, PendingRequest, RequestCaller, type TransportFacts } from "./pending-request.js";
 import type { ResponseWriter } from "./response-writer.js";
 import { type Router, type SessionHandler, unknownMethod } from "./router.js";
-import { RunningCall } from "./running-call.js";
-import type { RunningCalls } from "./running-calls.js";
+import { RunningCall, type RunningCalls } from "./running-calls.js";
 import type { Session } from "./session.js";
 
 /** The parts of a server that a message can reach. */

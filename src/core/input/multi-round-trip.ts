@@ -2,7 +2,7 @@ import { invalidParams } from "../../protocol/errors.js";
 import { type Client, isJsonObject, type JsonObject } from "../../protocol/messages.js";
 import type { InputRequest } from "../components/call.js";
 import type { PendingRequest } from "../dispatch/pending-request.js";
-import type { RunningCall } from "../dispatch/running-call.js";
+import type { RunningCall } from "../dispatch/running-calls.js";
 import { type InputStrategy, type OpenInput, readAnswer, ReplayInterruption } from "./input-requests.js";
 import type { RequestStateCodec } from "./request-state.js";
 import type { Suspendable, SuspendedCalls } from "./suspended-calls.js";

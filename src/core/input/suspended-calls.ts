@@ -1,7 +1,7 @@
 import type { MaybePromise } from "../../protocol/maybe-async.js";
 import { toBase64, toUtf8 } from "../../schema/bytes.js";
 import type { PendingRequest } from "../dispatch/pending-request.js";
-import type { RunningCall } from "../dispatch/running-call.js";
+import type { RunningCall } from "../dispatch/running-calls.js";
 import type { ReplicaBus } from "../replica-bus.js";
 import type { PendingInputs } from "./pending-inputs.js";
 import { fingerprint, unknownState } from "./request-state.js";

@@ -1,9 +1,10 @@
 import { once } from "node:events";
-import type { Server as HttpServer, ServerResponse } from "node:http";
+import type { Server as HttpServer } from "node:http";
 import type { Socket } from "node:net";
 import { messageOf, StartupError } from "../../protocol/errors.js";
 import { pause, within } from "../../protocol/maybe-async.js";
 import type { Drainable } from "../../core/server-core.js";
+import { openReplies } from "./node-exchange.js";
 
 /** How long open connections must bring nothing before a closing server stops waiting on them. */
 const QUIET_MS = 100;
@@ -18,22 +19,15 @@ const POLL_MS = 10;
 export class HttpListener implements Drainable {
   readonly #http: HttpServer;
   readonly #closed: Promise<unknown>;
-  /** Each open connection, with its reply if one is under way. Node counts a reply as done while it is still being written. */
-  readonly #replies = new Map<Socket, ServerResponse | undefined>();
+  readonly #sockets = new Set<Socket>();
 
   constructor(http: HttpServer) {
     this.#http = http;
     this.#closed = new Promise((resolve) => http.once("close", resolve));
     http.on("connection", (socket: Socket) => {
-      this.#replies.set(socket, undefined);
-      socket.on("close", () => this.#replies.delete(socket));
+      this.#sockets.add(socket);
+      socket.on("close", () => this.#sockets.delete(socket));
     });
-    const replies = this.#replies;
-    // Keeping each reply until the next would have them outlive collections, and V8 would grow its heap by 20 MB.
-    function forget(this: ServerResponse): void {
-      if (replies.get(this.req.socket) === this) replies.set(this.req.socket, undefined);
-    }
-    http.prependListener("request", ({ socket }, response) => replies.set(socket, response.on("close", forget)));
   }
 
   async bind(host: string, port: number): Promise<void> {
@@ -70,12 +64,12 @@ export class HttpListener implements Drainable {
 
   /** A request may be arriving, or having its token checked, and so not yet be a running call. */
   async idle(): Promise<void> {
-    while ([...this.#replies.values()].some((reply) => reply && !reply.headersSent)) await pause(POLL_MS);
+    while ([...this.#sockets].some((socket) => openReplies.get(socket)?.headersSent === false)) await pause(POLL_MS);
   }
 
   async close(remainingMs: number): Promise<void> {
     const sweep = setInterval(() => {
-      for (const [socket, reply] of this.#replies) if (!reply || reply.writableFinished) socket.destroy();
+      for (const socket of this.#sockets) if (openReplies.get(socket)?.writableFinished !== false) socket.destroy();
     }, POLL_MS);
     await within(Math.max(remainingMs, PATIENCE_MS), this.#closed);
     clearInterval(sweep);

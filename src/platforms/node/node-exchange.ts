@@ -8,6 +8,9 @@ import type { ServerCore } from "../../core/server-core.js";
 /** A smaller body is not counted, and a smaller reply fits in the socket's own buffer whether or not the client reads. */
 const LARGE_BYTES = COUNTED_FROM_BYTES - 1;
 
+/** The last reply of each connection, until it has left. Node's own idea of an idle connection ignores unwritten bytes. */
+export const openReplies = new WeakMap<Socket, ServerResponse | undefined>();
+
 /** Hands each request of node:http to `endpoint`. */
 export function requestListener(endpoint: Endpoint, core: ServerCore) {
   return (request: IncomingMessage, response: ServerResponse, parsedBody?: unknown): void =>
@@ -37,6 +40,7 @@ class NodeExchange implements Exchange {
     this.#response = response;
     this.#core = core;
     this.#parsedBody = parsedBody;
+    openReplies.set(request.socket, response);
   }
 
   get address(): string | undefined {
@@ -89,6 +93,7 @@ class NodeExchange implements Exchange {
       length > 0 ? { "content-type": "application/json", "content-length": String(length) } : emptyHeaders(status),
     );
     this.#response.end(json);
+    this.#forgetWhenSent();
     if (length > LARGE_BYTES) this.#dropIfUnread();
   }
 
@@ -103,6 +108,7 @@ class NodeExchange implements Exchange {
       write: (chunk) => void response.write(chunk),
       end: () => {
         response.end();
+        this.#forgetWhenSent();
         this.#dropIfUnread();
       },
       abort: () => void response.destroy(),
@@ -131,6 +137,14 @@ class NodeExchange implements Exchange {
     // A closing server answers what reaches it, but sends the client elsewhere for its next request.
     if (this.#core.lifecycle.phase !== "serving") headers = { ...headers, connection: "close" };
     this.#response.writeHead(status, this.extraHeaders ? { ...this.extraHeaders, ...headers } : headers);
+  }
+
+  /** Keeping each reply until the next would have them outlive collections, and V8 would grow its heap by 20 MB. */
+  #forgetWhenSent(): void {
+    const { socket } = this.#request;
+    const forget = () => openReplies.get(socket) === this.#response && openReplies.set(socket, undefined);
+    if (this.#response.writableFinished) forget();
+    else this.#response.on("close", forget);
   }
 
   #dropIfUnread(): void {

@@ -1,6 +1,6 @@
 import { ErrorCode, NotFoundError, ProtocolError } from "../errors.js";
 import type { JsonObject, InputRequestMessage } from "../messages.js";
-import { ConstantResult, errorResult, SerializedToolResult } from "../results.js";
+import { ConstantResult, errorResult, isSerialized } from "../results.js";
 import { missingCapability, requireCapability, sampledBlocks, usesTools } from "./capabilities.js";
 import { downgradeQuestion, downgradeResult, type Gaps, without } from "./downgrade.js";
 import type { Revision } from "./revision.js";
@@ -43,7 +43,7 @@ function legacy(version: string, gaps: Gaps, { batches }: { batches: boolean }):
     has: (method) => !NOT_YET.has(method),
 
     encodeResult(method, result) {
-      if (result instanceof SerializedToolResult) return `{${result.members(!gaps.structuredContent)}}`;
+      if (isSerialized(result)) return `{${result.members(!gaps.structuredContent)}}`;
       return JSON.stringify(downgradeResult(method, result instanceof ConstantResult ? result.fields : result, gaps));
     },
 

@@ -10,7 +10,7 @@ import {
   LOG_LEVELS,
   type LogLevel,
 } from "../messages.js";
-import { ConstantResult, SerializedToolResult } from "../results.js";
+import { ConstantResult, isSerialized } from "../results.js";
 import { needsTasks, requireCapability, TASKS_EXTENSION } from "./capabilities.js";
 import type { Revision } from "./revision.js";
 
@@ -64,7 +64,7 @@ export const modern: Revision = {
   has: (method) => !REMOVED.has(method),
 
   encodeResult(method, result, server) {
-    if (result instanceof SerializedToolResult) return `{${result.members(true)},${closingMembers(server)}`;
+    if (isSerialized(result)) return `{${result.members(true)},${closingMembers(server)}`;
     const fields = result instanceof ConstantResult ? result.fields : result;
     const { resultType = "complete", _meta } = fields;
     const hints = resultType === "complete" && CACHEABLE.has(method) ? { ttlMs: 0, cacheScope: "private" } : undefined;

@@ -1,12 +1,13 @@
 import { type AuthInfo, hasScopes } from "../../core/components/call.js";
+import type { ServerConfig } from "../../core/config.js";
+import { isLoopback } from "../../core/loopback.js";
 import type { ServerCore } from "../../core/server-core.js";
 import { busy, ErrorCode, ProtocolError, ScopeError } from "../../protocol/errors.js";
 import { isPromise, type MaybePromise } from "../../protocol/maybe-async.js";
 import { authenticate, challengeFor, METADATA_PATH, resourceMetadata } from "./authorization.js";
 import { addHeaders, type Exchange, refusal, replyError } from "./exchange.js";
-import { guard } from "./guards.js";
 import { HttpFacts, receivePost } from "./post.js";
-import { type MatchedRoute, type Routes, withoutTrailingSlash } from "./routes.js";
+import { type CorsRules, type MatchedRoute, type Routes, withoutTrailingSlash } from "./routes.js";
 import { serveRoute } from "./serve-route.js";
 import { openSessionStream } from "./session-stream.js";
 import { sseOf } from "./sse.js";
@@ -18,7 +19,7 @@ export interface EndpointOptions {
   jsonResponse?: boolean;
 }
 
-/** Everything that a server answers over HTTP, written once for every platform. */
+/** Decides whether an HTTP request may come in, and what serves it. It is written once for every platform. */
 export class Endpoint {
   readonly #core: ServerCore;
   readonly #routes: Routes;
@@ -117,6 +118,57 @@ export class Endpoint {
     const message = "Internal error. See the server's log.";
     replyError(exchange, new ProtocolError(ErrorCode.internal, message, { status: 500 }));
   }
+}
+
+const MCP_RULES: CorsRules = { methods: ["GET", "POST", "DELETE"] };
+
+/**
+ * Throws if a web page may have sent the request without its user's say, or if it came from outside to an open server.
+ * See https://modelcontextprotocol.io/specification/2025-11-25/basic/transports#security-warning.
+ */
+function guard(exchange: Exchange, config: ServerConfig, rules = MCP_RULES): void {
+  const host = exchange.header("host") ?? "";
+  checkHost(exchange, host, config);
+  const origin = exchange.header("origin");
+  if (origin === undefined) return;
+  const allowed = rules.origins ?? config.allowedOrigins;
+  if (allowed.includes(origin) || allowed.includes("*")) return allowCrossOrigin(exchange, origin, rules);
+  const site = /^https?:\/\/(.*)$/.exec(origin)?.[1];
+  if (origin === config.publicUrl?.origin || (site !== undefined && isLoopback(site) && isLoopback(host))) return;
+  const option = rules.origins ? "this route's `allowedOrigins`" : "the server's `allowedOrigins`";
+  throw refusal(403, `This Origin is not allowed. Add it to ${option}.`);
+}
+
+function checkHost({ onLoopback }: Exchange, host: string, { auth, publicUrl }: ServerConfig): void {
+  // A page that rebinds its DNS name to this server still has no token.
+  if (typeof auth === "object" || (auth === "none" && onLoopback !== true)) return;
+  if (onLoopback !== false && (isLoopback(host) || isHostOf(publicUrl, host))) return;
+  throw refusal(
+    403,
+    auth === "none"
+      ? "This Host is not allowed. Behind a proxy, set the server's `publicUrl`."
+      : 'This server answers only on loopback. To serve other hosts, set its `auth` option, or say `auth: "none"`.',
+  );
+}
+
+/** A proxy may or may not pass the port on. */
+function isHostOf(url: URL | undefined, host: string): boolean {
+  return host.toLowerCase().replace(/:\d+$/, "") === url?.hostname;
+}
+
+function allowCrossOrigin(exchange: Exchange, origin: string, { methods }: CorsRules): void {
+  addHeaders(exchange, {
+    "access-control-allow-origin": origin,
+    "access-control-expose-headers": "Mcp-Session-Id, WWW-Authenticate",
+    vary: "Origin",
+  });
+  if (exchange.method !== "OPTIONS") return;
+  addHeaders(exchange, {
+    "access-control-allow-methods": methods?.join(", ") ?? exchange.header("access-control-request-method") ?? "",
+    // The Mcp-Param-* headers have no fixed names.
+    "access-control-allow-headers": exchange.header("access-control-request-headers") ?? "",
+    "access-control-max-age": "600",
+  });
 }
 
 /** A route gets an OPTIONS request only if it names that method, and never a browser's preflight. */

@@ -9,20 +9,19 @@ import { dispatch, refuse } from "../../core/dispatch/dispatcher.js";
 import { RequestCaller, type TransportFacts } from "../../core/dispatch/pending-request.js";
 import type { ResponseWriter } from "../../core/dispatch/response-writer.js";
 import { noSession, type Session } from "../../core/dispatch/session.js";
-import { noRoom } from "../../core/memory.js";
+import { COUNTED_FROM_BYTES, memory, noRoom } from "../../core/memory.js";
 import type { ServerCore } from "../../core/server-core.js";
 import type { Holder } from "../../core/shares.js";
 import type { ProtocolError } from "../../protocol/errors.js";
-import { type Message, parseMessage, type RequestMessage } from "../../protocol/jsonrpc.js";
+import { type Message, parseMessage, type RequestMessage, tooLarge } from "../../protocol/jsonrpc.js";
 import type { Limits } from "../../protocol/limits.js";
 import { envelopeVersion, findRevision, unsupportedVersion } from "../../protocol/revisions/index.js";
 import { type Accepts, ACCEPTS_BOTH, readAccept, USUAL_ACCEPT } from "./accept.js";
 import { challengeFor } from "./authorization.js";
 import { EventStream } from "./event-stream.js";
-import { addHeaders, type Exchange, refusal } from "./exchange.js";
+import { addHeaders, type BodyReader, type Exchange, refusal } from "./exchange.js";
 import { checkMirroredArguments, decodeHeader, headerMismatch } from "./mirrored-headers.js";
 import { HttpSession, namedSession } from "./http-session.js";
-import { LimitedBody } from "./read-body.js";
 
 /** What an HTTP request says of its caller. */
 export class HttpFacts implements TransportFacts {
@@ -79,6 +78,40 @@ export function readMessage(
       then(body ? parseMessage(body, limits, roomFor) : { kind: "invalid", id: undefined, error: error! }),
     ),
   );
+}
+
+/** Takes a request's body within the limit on its size, and counts it against its sender while it arrives. */
+export class LimitedBody implements BodyReader {
+  readonly #holder: Holder;
+  readonly #limits: Limits;
+  readonly #then: (body: Uint8Array | undefined, refusal?: ProtocolError) => void;
+  #release: (() => void) | undefined;
+
+  /** @param then Gets the whole body, or else why it is refused. It is not called if the sender goes away. */
+  constructor(holder: Holder, limits: Limits, then: (body: Uint8Array | undefined, refusal?: ProtocolError) => void) {
+    this.#holder = holder;
+    this.#limits = limits;
+    this.#then = then;
+  }
+
+  accepts(bytes: number, haveArrived: boolean): boolean {
+    let refusal = bytes > this.#limits.maxMessageBytes ? tooLarge(undefined, this.#limits).error : undefined;
+    if (!refusal && bytes < COUNTED_FROM_BYTES) return true;
+    this.drop();
+    refusal ??= noRoom(this.#holder, bytes, this.#limits);
+    if (refusal) this.#then(undefined, refusal);
+    else if (haveArrived) this.#release = memory.take(this.#holder, bytes);
+    return !refusal;
+  }
+
+  end(body: Uint8Array): void {
+    this.#release?.();
+    this.#then(body);
+  }
+
+  drop(): void {
+    this.#release?.();
+  }
 }
 
 /** Checks the headers against the message, and gives the session that they name. */

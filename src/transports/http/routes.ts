@@ -4,7 +4,14 @@ import type { AuthInfo } from "../../core/components/call.js";
 import { toOrigin } from "../../core/config.js";
 import { StartupError } from "../../protocol/errors.js";
 import { refusal } from "./exchange.js";
-import type { CorsRules } from "./guards.js";
+
+/** What a route of the author's own says about calls from web pages. */
+export interface CorsRules {
+  /** In place of the server's `allowedOrigins`. */
+  origins?: readonly string[] | undefined;
+  /** Absent where it takes any method. */
+  methods?: readonly string[] | undefined;
+}
 
 /** @param params The segments that the path's `:name` and `*` stood for, percent-decoded. */
 export type RouteHandler = (

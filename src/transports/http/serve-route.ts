@@ -6,7 +6,7 @@ import type { Holder } from "../../core/shares.js";
 import type { Drainable, ServerCore } from "../../core/server-core.js";
 import type { ServerConfig } from "../../core/config.js";
 import { type Body, type Exchange, refusal } from "./exchange.js";
-import { LimitedBody } from "./read-body.js";
+import { LimitedBody } from "./post.js";
 import type { MatchedRoute } from "./routes.js";
 
 /** A body is written in pieces, so that a slow reader can be told from one that has stopped. */
