@@ -9,6 +9,7 @@ const tmcp = { name: "tmcp", validator: "zod", revision };
 const mcpLite = { name: "mcp-lite", validator: "zod", revision };
 const sdk = { name: "sdk", validator: "zod" };
 const fastmcp = { name: "fastmcp", validator: "zod" };
+const forwarder = { name: "forwarder" };
 // Compiled Zod checks values faster; Valibot loads faster and weighs less.
 const withValibot = (peer) => ({ ...peer, validator: "valibot" });
 
@@ -16,6 +17,7 @@ const stdio = { kind: "load", transport: "stdio", inFlight: 64, app: "shop", wor
 const http = { ...stdio, transport: "http", inFlight: 32 };
 const jsonOnly = { accept: "application/json", note: "JSON only" };
 const start = { kind: "start", transport: "stdio", app: "ledgers" };
+const proxying = { ...http, app: "proxy", upstream: { ...floor, app: "shop", transport: "http" } };
 const stdioPeers = [tmcp, sdk];
 const httpPeers = [mcpLite, tmcp, sdk];
 
@@ -46,7 +48,7 @@ const table = {
     scenario: stdio,
     floor,
     peers: stdioPeers,
-    target: faster(3),
+    target: faster(5),
   },
   "stdio-add-mount": {
     title: "stdio `add` through a mount",
@@ -54,6 +56,13 @@ const table = {
     base: {},
     ours: { app: "mounted", note: "mounted" },
     target: within(1.1, "base", "a direct call"),
+  },
+  "stdio-add-provided": {
+    title: "stdio `add` with two provided values",
+    scenario: stdio,
+    base: {},
+    ours: { app: "provided", note: "provided" },
+    target: within(1.1, "base", "a plain call"),
   },
   "stdio-add-modern": {
     title: "stdio `add`, ours on 2026-07-28",
@@ -74,7 +83,7 @@ const table = {
     scenario: { ...stdio, workload: "search" },
     floor,
     peers: stdioPeers,
-    target: faster(2),
+    target: faster(4.5),
   },
   "stdio-list": {
     title: "stdio list of 200 tools",
@@ -86,13 +95,13 @@ const table = {
   "stdio-read": {
     title: "stdio `resources/read` among 1,000 templates",
     scenario: { ...stdio, app: "shelves", workload: "read" },
-    peers: stdioPeers,
+    peers: [tmcp],
     target: faster(2),
   },
   "stdio-prompt": {
     title: "stdio `prompts/get`",
     scenario: { ...stdio, workload: "prompt" },
-    peers: stdioPeers,
+    peers: [tmcp],
     target: faster(2),
   },
   "http-add": {
@@ -114,8 +123,15 @@ const table = {
     scenario: http,
     floor,
     peers: httpPeers,
-    ours: { app: "guarded", note: "JWT" },
+    ours: { app: "guarded", token: "jwt", note: "JWT" },
     target: faster(2),
+  },
+  "http-add-sign-in": {
+    title: "HTTP `add` with a `signIn` token",
+    scenario: http,
+    base: {},
+    ours: { app: "signed-in", token: "signIn", note: "signIn" },
+    target: within(1.1, "base", "a plain call"),
   },
   "http-add-200": {
     title: "HTTP `add` among 200 tools",
@@ -139,7 +155,14 @@ const table = {
     scenario: { ...http, workload: "search" },
     floor,
     peers: httpPeers,
-    target: faster(2.5),
+    target: faster(3.5),
+  },
+  "http-list": {
+    title: "HTTP list of 200 tools",
+    scenario: { ...http, app: "ledgers", workload: "list" },
+    floor,
+    peers: [mcpLite],
+    target: faster(10),
   },
   "http-read": {
     title: "HTTP `resources/read` among 1,000 templates",
@@ -152,6 +175,32 @@ const table = {
     scenario: { ...http, workload: "prompt" },
     peers: [mcpLite, tmcp],
     target: faster(2),
+  },
+  "gateway-http": {
+    title: "Proxy to an HTTP upstream",
+    scenario: proxying,
+    floor: forwarder,
+    target: within(2, "floor", "the forwarder"),
+  },
+  "gateway-http-modern": {
+    title: "The same, our upstream on 2026-07-28",
+    scenario: proxying,
+    floor: forwarder,
+    ours: { upstream: { ...plainmcp, app: "shop", form: "bundle", transport: "http" }, note: modern },
+    target: within(2, "floor", "the forwarder"),
+  },
+  "gateway-openapi": {
+    title: "OpenAPI call",
+    scenario: { ...http, app: "openapi", workload: "apiAdd", upstream: { name: "api", transport: "http" } },
+    floor: forwarder,
+    target: within(2, "floor", "the forwarder"),
+  },
+  "gateway-stdio": {
+    title: "Proxy to a stdio upstream",
+    scenario: { ...proxying, upstream: { ...proxying.upstream, transport: "stdio" } },
+    // It has far more code for V8 to optimize than the other peers.
+    peers: [{ name: "mcp-proxy", warmUpFactor: 4 }],
+    target: faster(5),
   },
   "start-js": {
     title: "Start to first list, 200 tools, JavaScript",
@@ -168,13 +217,18 @@ const table = {
     metric: "cpuMs",
     floor,
     peers: startPeers,
+    target: {
+      text: "over the floor, 2x the fastest peer",
+      ratio: (figures) => (figures.peer - figures.floor) / (figures.ours - figures.floor),
+      holds: (ratio) => ratio >= 2,
+    },
   },
   "start-ts": {
     title: "The same from TypeScript, warm caches",
     scenario: start,
     metric: "cpuMs",
     peers: startPeers.map((peer) => ({ ...peer, form: "tsx" })),
-    target: faster(2),
+    target: faster(3.5),
   },
   "start-cold": {
     title: "The same with a cold compile",

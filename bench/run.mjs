@@ -37,7 +37,7 @@ function checkContenders(names) {
   if (unknown !== undefined) program.error(`No contender is named "${unknown}". Choose from ${[...known].join(", ")}.`);
 }
 
-const keyOf = (trial) => JSON.stringify(trial, Object.keys(trial).sort());
+const keyOf = (trial) => JSON.stringify(Object.entries(trial).sort(([a], [b]) => a.localeCompare(b)));
 
 /** Starts a server that compiles its TypeScript, so that its next start finds warm caches. */
 async function warmCaches(trial, setup) {

@@ -103,11 +103,25 @@ function peerArgs(trial) {
   return [trial.form === "bundle" ? transpile(entry, `${name}-bundle`, true) : transpile(entry, name)];
 }
 
+function mcpProxyArgs({ upstream }) {
+  const program = path.join(benchDir, "node_modules/mcp-proxy/dist/bin/mcp-proxy.mjs");
+  // It serves only Streamable HTTP, and keeps no events for resuming, which is its fastest setting.
+  const settings = ["--host", "127.0.0.1", "--server", "stream", "--no-eventStore"];
+  return (port) => [program, ...settings, "--port", port, "--", process.execPath, ...peerArgs(upstream)];
+}
+
+const programs = {
+  plainmcp: plainmcpArgs,
+  "mcp-proxy": mcpProxyArgs,
+  forwarder: ({ app }) => [path.join(benchDir, "servers/gateways/forwarder.mjs"), app],
+  api: () => [path.join(benchDir, "servers/gateways/api.mjs")],
+};
+
 /** How to make Node start a trial's server. */
 export function commandFor(trial) {
   return {
-    args: trial.name === "plainmcp" ? plainmcpArgs(trial) : peerArgs(trial),
+    args: (programs[trial.name] ?? peerArgs)(trial),
     cwd: benchDir,
-    env: cacheEnv(trial.form),
+    env: { ...cacheEnv(trial.form), XDG_STATE_HOME: path.join(cacheDir, "state") },
   };
 }

@@ -20,6 +20,7 @@ const packages = [
   "mcp-lite",
   "@modelcontextprotocol/server",
   "fastmcp",
+  "mcp-proxy",
   "zod",
   "valibot",
   "@hono/node-server",

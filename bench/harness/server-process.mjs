@@ -9,14 +9,15 @@ const probe = fileURLToPath(new URL("probe.cjs", import.meta.url));
 
 /**
  * Starts a fresh server, hands it to `use`, and stops it. Fails if the server exits or takes too long.
- * With `bare`, its stdin and stdout are left to `use`.
+ * With `bare`, its stdin and stdout are left to `use`. `args` may be a function of the port.
  */
 export async function withServer({ args, cwd, transport, inFlight, env, probed, bare, timeLimitMs = 60_000 }, use) {
   const [port] = transport === "stdio" ? [] : await freePorts(1);
   const url = port && `http://127.0.0.1:${port}/mcp`;
   const flags = port ? ["--transport", transport, "--port", String(port)] : [];
+  const argv = typeof args === "function" ? args(String(port)) : [...args, ...flags];
   const startedAt = performance.now();
-  const child = spawn(process.execPath, [...(probed ? ["--require", probe] : []), ...args, ...flags], {
+  const child = spawn(process.execPath, [...(probed ? ["--require", probe] : []), ...argv], {
     cwd,
     // Extra certificates add tens of milliseconds to every start of Node, whatever it then runs.
     env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, NODE_ENV: "production", BENCH_URL: url, ...env },

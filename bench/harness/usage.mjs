@@ -34,11 +34,14 @@ function family(root) {
 
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 
-/** CPU time, user and system, of every thread and child. The scheduler counts it in nanoseconds. */
+/** CPU time, user and system, of every thread of one process. The scheduler counts it in nanoseconds. */
+export function ownCpuMs(pid) {
+  return sum(threadsOf(pid), (thread) => Number(read(`${pid}/task/${thread}/schedstat`).split(" ")[0]) / 1e6);
+}
+
+/** The same, children included. */
 export function cpuMs(root) {
-  const threadMs = (pid, thread) => Number(read(`${pid}/task/${thread}/schedstat`).split(" ")[0]) / 1e6;
-  const processMs = (pid) => sum(threadsOf(pid), (thread) => threadMs(pid, thread));
-  return sum(family(root), ({ pid, reapedMs }) => processMs(pid) + reapedMs);
+  return sum(family(root), ({ pid, reapedMs }) => ownCpuMs(pid) + reapedMs);
 }
 
 /** Peak resident memory, children included. */

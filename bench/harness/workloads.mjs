@@ -53,6 +53,8 @@ export const addWorkload = {
 export function createWorkloads(service) {
   return {
     add: addWorkload,
+    // An API's whole answer is the text.
+    apiAdd: { method: "tools/call", cases: cases(100, (a) => toolCase("add", { a, b: 0.5 }, { result: a + 0.5 })) },
     search: { method: "tools/call", cases: cases(10, (offset) => searchCase(service, offset)) },
     list: { method: "tools/list", cases: [{ params: {}, check: checkList }] },
     // Spread evenly over the templates, so that a linear scan pays its average cost.

@@ -1,4 +1,4 @@
-// The least that a Node program can do and still answer: no validation, no errors, no sessions.
+// The least that a Node program can do and still answer: no validation and no sessions.
 import { port } from "./listen.mjs";
 
 const serverInfo = { name: "bench", version: "1.0.0" };
@@ -32,7 +32,10 @@ function responder(app) {
   };
   return (message) => {
     const { id, method, params } = JSON.parse(message);
-    return id === undefined ? "" : `${JSON.stringify({ jsonrpc: "2.0", id, result: methods[method](params) })}\n`;
+    if (id === undefined) return "";
+    // A gateway in front of this server asks for methods that it lacks.
+    const error = methods[method] ? undefined : { code: -32601, message: "Method not found" };
+    return `${JSON.stringify({ jsonrpc: "2.0", id, result: methods[method]?.(params), error })}\n`;
   };
 }
 
@@ -48,6 +51,7 @@ function serveStdio(respond) {
 async function serveHttp(respond) {
   const { createServer } = await import("node:http");
   createServer((request, response) => {
+    if (request.method !== "POST") return void response.writeHead(405).end();
     let body = "";
     request.on("data", (chunk) => (body += chunk));
     request.on("end", () => {
