@@ -1,10 +1,12 @@
 /** The default entry. It finds signatures in the source for the calls that no loader or build has put them into. */
+import { createSignaturesOf } from "../core/signatures-of.js";
 import { classFinders } from "../schema/encoding/serialized-classes.js";
 import { launcher } from "../toolchain/development-host.js";
 import { inLoadedTransformers } from "../toolchain/loaded-transformers.js";
-import { apiFor } from "./api.js";
+import { serverClassFor } from "./server-class.js";
 
 export * from "../index.js";
-export const { Server, signaturesOf } = apiFor(launcher.host);
+export const Server = serverClassFor(launcher.host);
+export const signaturesOf = createSignaturesOf(launcher.host.findInSource);
 
 classFinders.push(inLoadedTransformers);

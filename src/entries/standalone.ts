@@ -2,14 +2,18 @@
 import type { RunOptions } from "../index.js";
 import { parseCommandLine } from "../platforms/node/flags.js";
 import { nodeHost } from "../platforms/node/host.js";
+import { run } from "../platforms/node/run.js";
+import type { Servable } from "../server/parts.js";
 import { bundledEntry, type BundledFile, Launcher } from "../toolchain/find-server.js";
 import { exitWith, serveWith } from "../toolchain/serve.js";
-import { apiFor } from "./api.js";
+import { serverClassFor } from "./server-class.js";
 
-const launcher = new Launcher(nodeHost);
+const launcher = new Launcher<Servable>({ run });
 
 export * from "../index.js";
-export const { Server, signaturesOf } = apiFor(launcher.host);
+export { extras } from "../server/extras.js";
+// Marked as pure, so that the class and the embedded store are left out of a file that does not import it.
+export const Server = /* @__PURE__ */ (() => serverClassFor({ ...nodeHost, ...launcher.host }))();
 
 /** @param flags Given by the build in place of the command line's. */
 export async function start(file: BundledFile, flags?: RunOptions): Promise<void> {

@@ -6,8 +6,9 @@ import type { AnyFunction } from "../core/components/options.js";
 import type { PromptOptions } from "../core/components/prompt.js";
 import type { ResourceOptions } from "../core/components/resource.js";
 import type { ToolOptions } from "../core/components/tool-options.js";
+import { PARTS } from "./parts.js";
 import { promptRegistration, resourceRegistration, toolRegistration } from "./registrations.js";
-import { type ParametersOf, PARTS, type ResultOf, type Server } from "./server.js";
+import type { ParametersOf, ResultOf, Server } from "./server.js";
 
 /**
  * The tool that `server.tool` would serve. It has that server's argument rules, lifespan state and tool options.

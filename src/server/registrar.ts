@@ -2,7 +2,7 @@ import { AuthorizationError, ScopeError } from "../protocol/errors.js";
 import type { ResourceContents } from "../protocol/messages.js";
 import { plainResult } from "../protocol/results.js";
 import { type FindInSource, locate } from "../core/compiled.js";
-import type { Environment } from "../core/components/environment.js";
+import type { Environment, Extras } from "../core/components/environment.js";
 import { notARefusal } from "../core/components/refusal.js";
 import type { ToolWrapper } from "../core/components/tool-hooks.js";
 import { failureMessage } from "../core/dispatch/failure.js";
@@ -19,10 +19,11 @@ const registrars = new WeakMap<Environment["config"], Registrar>();
 /** That of the server whose `config` this is. */
 export const registrarOf = (config: Environment["config"]): Registrar => registrars.get(config)!;
 
-export function createRegistrar(core: ServerCore, findInSource: FindInSource | undefined): Registrar {
+export function createRegistrar(core: ServerCore, findInSource: FindInSource | undefined, extras: Extras): Registrar {
   const registrar: Registrar = {
     config: core.config,
     fillers: core.fillers,
+    extras,
     toolWrappers: core.toolWrappers,
     state: () => core.lifecycle.state,
     failureMessage: (error, method, name) => failureMessage(error, method, name, failureConfigOf(core)),

@@ -11,7 +11,6 @@ import { createResource, type ResourceOptions } from "../core/components/resourc
 import type { ToolOptions } from "../core/components/tool-options.js";
 import { createTool } from "../core/components/tool.js";
 import { messageOf, StartupError } from "../protocol/errors.js";
-import { linked } from "../schema/linked.js";
 import type { CompiledValue, Diagnostic, Signature, Source } from "../schema/signature.js";
 import { withSpread } from "../schema/spreading.js";
 import type { Registration } from "../core/catalog/registry.js";
@@ -103,7 +102,7 @@ export function resourceRegistration(
   return async () => {
     const found = await onlySignature("resource", options, find, registrar);
     requireSound(found.signature.faults, found.signature.returnFaults, stateFaults(found.signature, registrar));
-    const signature = await linked(found.signature, found, ["arguments", "result"]);
+    const signature = await registrar.extras.linked(found.signature, found, ["arguments", "result"]);
     return [
       build("resource", uri, signature.source, { fn }, options, () =>
         createResource(uri, { fn }, signature, options, registrar),
@@ -122,7 +121,7 @@ export function promptRegistration(
   return async () => {
     const found = await onlySignature("prompt", options, find, registrar);
     requireSound(found.signature.faults, stateFaults(found.signature, registrar));
-    const signature = await linked(found.signature, found, ["arguments"]);
+    const signature = await registrar.extras.linked(found.signature, found, ["arguments"]);
     const create = (name: string) => createPrompt(name, { fn }, signature, options, registrar);
     return [build("prompt", options.name ?? signature.name, signature.source, { fn }, options, create)];
   };
@@ -191,7 +190,7 @@ async function buildTool(
   if (!options.input) requireSound(signature?.faults, options.output ? undefined : signature?.returnFaults);
   requireSound(stateFaults(signature, registrar));
   const sides = [...(options.input ? [] : ["arguments" as const]), ...(options.output ? [] : ["result" as const])];
-  const served = signature?.references ? await linked(signature, { references }, sides) : signature;
+  const served = signature?.references ? await registrar.extras.linked(signature, { references }, sides) : signature;
   return build("tool", name, signature?.source, target, options, (sound) =>
     createTool(sound, target, served, options, registrar, registrar.toolWrappers),
   );

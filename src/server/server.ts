@@ -7,9 +7,9 @@ import { isPromise } from "../protocol/maybe-async.js";
 import type { JsonObject } from "../protocol/messages.js";
 import type { CustomSchema } from "../schema/custom.js";
 import type { Store } from "../store/store.js";
-import { Endpoint, type EndpointOptions } from "../transports/http/endpoint.js";
+import type { EndpointOptions } from "../transports/http/endpoint.js";
 import { serveFetch } from "../transports/http/fetch.js";
-import { type RouteHandler, type RouteOptions, Routes } from "../transports/http/routes.js";
+import type { RouteHandler, RouteOptions } from "../transports/http/routes.js";
 import { componentOf } from "../core/catalog/find.js";
 import { Mount, type MountOptions } from "../core/catalog/mount.js";
 import type { Registration } from "../core/catalog/registry.js";
@@ -24,17 +24,17 @@ import type { AnyFunction } from "../core/components/options.js";
 import type { PromptOptions } from "../core/components/prompt.js";
 import type { ResourceOptions } from "../core/components/resource.js";
 import type { ResultValue, ToolOptions } from "../core/components/tool-options.js";
-import { resolveConfig, type ServerConfig, type ServerOptions } from "../core/config.js";
+import type { ServerConfig, ServerOptions } from "../core/config.js";
 import { connectTransport, type Connection, type ConnectionOptions, type Transport } from "../core/connection.js";
 import type { Middleware, MiddlewareOptions } from "../core/dispatch/middleware.js";
 import type { MiddlewareGroup } from "../core/dispatch/router.js";
 import { contextOf, type ExtensionContext } from "../core/extension.js";
 import { checkMountable, serverProvider } from "../core/mount-server.js";
-import { ServerCore } from "../core/server-core.js";
 import { addBuiltInOptions, loadOnce } from "./built-in-options.js";
 import { callPlace } from "./call-place.js";
+import { extras } from "./extras.js";
 import { type Host, RUN_OPTIONS, type RunOptions } from "./host.js";
-import { createRegistrar, type Registrar } from "./registrar.js";
+import { createParts, endpointOf, PARTS, type Parts } from "./parts.js";
 import { promptRegistration, resourceRegistration, toolRegistration, toolsRegistration } from "./registrations.js";
 
 /**
@@ -59,14 +59,8 @@ export type ParametersOf<Fn> = Fn extends (...args: infer Args) => unknown ? Arg
 /** The value that a function's result stands for. */
 export type ResultOf<Fn> = Fn extends (...args: never[]) => infer Returned ? ResultValue<Returned> : never;
 
-/** What the transports and the command line reach a server's insides by. It is not exported from the package. */
-export const PARTS = Symbol.for("plainmcp.server");
-
-interface Parts {
-  readonly core: ServerCore;
+interface ServerParts extends Parts {
   readonly host: Host<Server>;
-  readonly registrar: Registrar;
-  readonly routes: Routes;
   /** Where `use` puts middleware. */
   readonly middleware: MiddlewareGroup;
 }
@@ -92,20 +86,20 @@ export class Server<State = unknown> {
   /** A Web-standard handler, for Workers, Bun, Deno and Hono. It serves MCP at whatever path it is given. */
   readonly fetch: (request: Request) => Promise<Response>;
   /** @internal */
-  readonly [PARTS]: Parts;
+  declare readonly [PARTS]: ServerParts;
 
   constructor(options: ServerOptions & { lifespan?: () => AsyncIterator<State> });
   /** @internal */
   constructor(options: ServerOptions, host: Host<Server>);
   constructor(options: ServerOptions, host: Host<Server> = {}) {
     host.onServer?.();
-    this.config = resolveConfig(options);
+    const parts = createParts(options, host, extras);
+    const { core } = parts;
+    this.config = core.config;
     this.name = options.name;
     this.log = this.config.log;
     this.store = options.store;
-    const core = new ServerCore(this.config, host.openStore);
-    const registrar = createRegistrar(core, host.findInSource);
-    this[PARTS] = { core, host, registrar, routes: new Routes(), middleware: core.router.middleware };
+    this[PARTS] = { ...parts, host, middleware: core.router.middleware };
     this.fetch = fetchHandler(this);
     addBuiltInOptions(contextOf(core));
     if (typeof options.auth === "object" && "install" in options.auth) this.use(options.auth as Extension);
@@ -343,17 +337,6 @@ export class Server<State = unknown> {
 export function fetchHandler(server: Server, options: EndpointOptions = {}): (request: Request) => Promise<Response> {
   const endpoint = endpointOf(server, "fetchHandler()", options);
   return (request) => serveFetch(endpoint, request);
-}
-
-/** @internal */
-export function coreOf(server: Server): ServerCore {
-  return server[PARTS].core;
-}
-
-/** @internal */
-export function endpointOf(server: Server, owner: string, options: EndpointOptions, paths?: readonly string[]) {
-  checkOptions(owner, options, ["transport", "jsonResponse"]);
-  return new Endpoint(server[PARTS].core, server[PARTS].routes, options, paths);
 }
 
 function register<Self extends Server>(server: Self, registration: Registration): Self {

@@ -1,6 +1,7 @@
 import type { FindInSource } from "../core/compiled.js";
 import { nodeHost } from "../platforms/node/host.js";
 import { IS_UNDER_NEXT_JS, missingInNextJs } from "../platforms/node/next-js.js";
+import type { Server } from "../server/server.js";
 import { callersOf } from "./caller.js";
 import { isFile, readText } from "./files.js";
 import { Launcher } from "./find-server.js";
@@ -17,4 +18,4 @@ const findInSource: FindInSource = (query) => {
 };
 
 /** Its host has Node's transports and can read the source. The CLI loads files through it. */
-export const launcher = new Launcher({ ...nodeHost, findInSource });
+export const launcher = new Launcher<Server>({ ...nodeHost, findInSource });

@@ -4,6 +4,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { StartupError } from "../protocol/errors.js";
 import type { CompiledCall } from "../schema/signature.js";
+import { Server } from "../server/server.js";
 import { compileAndRelease } from "./cached-compiler.js";
 import { launcher } from "./development-host.js";
 import { readText } from "./files.js";
@@ -19,7 +20,7 @@ const PLAIN_FAILURES = /^ERR_(MODULE_NOT_FOUND|UNKNOWN_FILE_EXTENSION|PACKAGE_PA
  * Loads the file that the CLI was given, once in a process, and finds its server. The file's own `server.run()` calls
  * `serve` instead, which by default does nothing. To keep the file's output off stdout, guard it first.
  */
-export async function loadServer(given: string, serve: Serve = async () => {}): Promise<LoadedServer> {
+export async function loadServer(given: string, serve: Serve<Server> = async () => {}): Promise<LoadedServer<Server>> {
   const file = sourcePath(given);
   const text = readText(file);
   const [sources] = await Promise.all([injectedSources(file), registerLoader()]);
@@ -29,6 +30,7 @@ export async function loadServer(given: string, serve: Serve = async () => {}): 
       name: path.basename(file),
       load: () => import(pathToFileURL(file).href).catch(explain),
       functions: async () => (launcher.hasServer || makesServer(text) ? undefined : exportedFunctions(file)),
+      serverOf: (name, functions) => new Server({ name }, launcher.host).tools(functions),
       finished: async () => (makesServer(text) && !callsRun(text) ? undefined : once(process, "beforeExit")),
     },
     serve,

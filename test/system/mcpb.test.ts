@@ -59,7 +59,7 @@ test("a desktop bundle carries the embedded store's add-on, and warns of macOS w
   const overrides = remedy.server.mcp_config.platform_overrides;
   overrides[process.platform] = overrides.darwin;
   project.write({ "manifest.json": { ...remedy, compatibility: { claude_desktop: ">=1.0.0" } } });
-  const { desktop, manifest, command, args, built } = await install(project);
+  const { desktop, command, args, built } = await install(project);
   expect([command, built.stderr]).toEqual(["/bin/sh", ""]);
   const env = { XDG_STATE_HOME: desktop.root, XDG_DATA_HOME: desktop.root };
   const charge = async () =>
@@ -69,28 +69,23 @@ test("a desktop bundle carries the embedded store's add-on, and warns of macOS w
 
   expect(first.structuredContent.result).toBeTypeOf("number");
   expect((await charge()).structuredContent).toEqual(first.structuredContent);
-  expect(manifest.compatibility.platforms).toEqual([process.platform]);
 });
 
+const TILL =
+  'import { Server } from "plainmcp"; export default new Server({ name: "till" }).tools({ charge: () => 1 });';
+
 test.each([
-  ["server.tools({ charge }, { charge: { readOnly: true } })", false],
-  ['import { once } from "node:events"; server.tool(() => void once(process, "exit"), { name: "wait" })', false],
-  ["const once = true; server.tool(charge, { once })", true],
-  ["const task = true; server.tools({ charge }, { charge: { task } })", true],
-  ['server.tool(charge, JSON.parse(process.env.OPTIONS ?? "{}"))', true],
-  ['server.tool(charge); await import("lmdb")', true],
-])("for %s, whether the embedded store's add-on is packed is %s", async (registration, isPacked) => {
-  const source = `
-    import { Server } from "plainmcp";
-    const charge = () => 1;
-    export const server = new Server({ name: "till" });
-    ${registration};`;
+  ["a file of functions", "export const charge = () => 1;", false, undefined],
+  ["a Server, which may get `once` at run time", TILL, true, undefined],
+  ["a Server that imports lmdb", `${TILL} await import("lmdb");`, true, [process.platform]],
+])("the imports of %s decide on the embedded store and the platform", async (_, source, isPacked, platforms) => {
   const project = new Project({ "src/server.ts": source }, ["plainmcp", "lmdb"]);
 
-  const { stderr } = await project.succeed(BUILD);
+  const { desktop, manifest, built } = await install(project);
 
-  expect(project.read("dist/server.mcpb").includes("node_modules/lmdb/package.json")).toBe(isPacked);
-  expect(stderr.includes("macOS")).toBe(isPacked);
+  expect(fs.existsSync(desktop.path("bundle/node_modules/lmdb/package.json"))).toBe(isPacked);
+  expect(built.stderr.includes("macOS")).toBe(isPacked);
+  expect(manifest.compatibility.platforms).toEqual(platforms);
 });
 
 const ECHO = { "src/server.ts": "export const argv = (): string[] => process.argv.slice(2);" };

@@ -4,7 +4,7 @@ import type { AdoptedSchema } from "../../schema/custom.js";
 import { decoderOf, type LinkedSignature } from "../../schema/linked.js";
 import { createOverloadDecoder } from "../../schema/overloads.js";
 import type { Parameter } from "../../schema/signature.js";
-import { CallContext, type Owner } from "./call-context.js";
+import type { Owner } from "./call-context.js";
 import type { Call } from "./call.js";
 import { type Invoke, invoker, overloadInvoker, type Target } from "./invoke.js";
 import type { AnyFunction } from "./options.js";
@@ -89,7 +89,7 @@ export function bindCustom(
 /** How a parameter is filled. Nothing for one that the arguments fill, or that is left alone. */
 function fillerOf(parameter: Parameter, owner: Owner): Filler | undefined {
   if (parameter.kind === "signal") return (call) => call.channel.signal;
-  return parameter.kind === "context" ? (call) => new CallContext(call, owner) : undefined;
+  return parameter.kind === "context" ? (call) => owner.environment.extras.createContext(call, owner) : undefined;
 }
 
 /** How a parameter after the one that takes `input` is filled. With no type to go by, the second is the context. */

@@ -1,4 +1,4 @@
-import { CallContext, type Owner } from "./call-context.js";
+import type { Owner } from "./call-context.js";
 import type { Call } from "./call.js";
 import type { Context } from "./context.js";
 
@@ -18,7 +18,7 @@ class LazyContext {
     for (const key of Object.keys(DELEGATED) as (keyof typeof DELEGATED)[]) {
       Object.defineProperty(this.prototype, key, {
         get(this: LazyContext) {
-          return (this.#whole ??= new CallContext(this.#call, this.#owner))[key];
+          return (this.#whole ??= this.#owner.environment.extras.createContext(this.#call, this.#owner))[key];
         },
       });
     }

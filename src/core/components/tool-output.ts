@@ -1,7 +1,7 @@
 import { isPromise, type MaybePromise } from "../../protocol/maybe-async.js";
 import type { CallToolResult, JsonObject } from "../../protocol/messages.js";
 import { type Result, SerializedToolResult } from "../../protocol/results.js";
-import { adoptSchema, type CustomSchema } from "../../schema/custom.js";
+import type { AdoptedSchema } from "../../schema/custom.js";
 import { createJsonEncoder, createResultEncoder, type EncodedResult, encodeJson } from "../../schema/encoder.js";
 import { sentPart } from "../../schema/encoding/sent-part.js";
 import { outputSchema, type SchemaProfile } from "../../schema/json-schema.js";
@@ -128,12 +128,7 @@ function isContent(value: unknown, onlyContent: boolean): value is Content | Con
   return items.every((item) => typeof item === "string" || isMedia(item)) && (onlyContent || items.some(isMedia));
 }
 
-export async function customOutput(
-  output: CustomSchema,
-  mask: MaskError,
-  text?: ToolOptions["text"],
-): Promise<ToolOutput> {
-  const schema = await adoptSchema(output, "output");
+export function customOutput(schema: AdoptedSchema, mask: MaskError, text?: ToolOptions["text"]): ToolOutput {
   const wrapped = schema.jsonSchema.type !== "object";
   return {
     wrapped,

@@ -1,7 +1,7 @@
 import { after, isPromise } from "../../protocol/maybe-async.js";
 import type { JsonObject, ToolDefinition } from "../../protocol/messages.js";
 import { propertiesOf } from "../../protocol/schema-reader.js";
-import { adoptSchema, type CustomSchema } from "../../schema/custom.js";
+import type { CustomSchema } from "../../schema/custom.js";
 import { refuseInexact } from "../../schema/inexact-numbers.js";
 import { inputSchema } from "../../schema/json-schema.js";
 import { namedArguments } from "../../schema/parameters.js";
@@ -17,7 +17,7 @@ import { Filling } from "./filling.js";
 import { describe, identify } from "./options.js";
 import { notARefusal } from "./refusal.js";
 import { errorMask } from "./returned-errors.js";
-import { recheck, type ResultType, resultTypeOf } from "./stored-result.js";
+import { type ResultType, resultTypeOf } from "./stored-result.js";
 import type { Execute, Prepare, ToolHooks, ToolInfo, ToolWrapper } from "./tool-hooks.js";
 import type { ToolOptions } from "./tool-options.js";
 import { customOutput, type ToolOutput, typedOutput, unadvertisedOutput } from "./tool-output.js";
@@ -47,7 +47,7 @@ export async function createTool(
   if (options.input) checkNotSent(found, input.schema());
   const mask = errorMask(environment, "tools/call", name);
   const output = options.output
-    ? await customOutput(options.output, mask, options.text)
+    ? customOutput(await environment.extras.adoptSchema(options.output, "output"), mask, options.text)
     : (signature ? typedOutput : unadvertisedOutput)(found, environment.config.schemaProfile, mask, options);
 
   const filling = new Filling(found, owner);
@@ -61,7 +61,7 @@ export async function createTool(
     signature: found,
     inputSchema: input.schema,
     resultType: () => JSON.stringify(resultType()),
-    recheck: (result) => recheck(result, resultType(), !options.output && found?.content === true),
+    recheck: (result) => environment.extras.recheck(result, resultType(), !options.output && found?.content === true),
     prepare: (args, call) => steps.prepare(args, call),
     withFilled: filling.withFilled,
     failedToFill: filling.failedToFill,
@@ -144,7 +144,7 @@ async function customInput(
   owner: Owner,
 ): Promise<Input> {
   const { strictInputValidation: strict, ignoreArguments } = owner.environment.config;
-  const schema = await adoptSchema(input, "input", { strict, ignore: ignoreArguments });
+  const schema = await owner.environment.extras.adoptSchema(input, "input", { strict, ignore: ignoreArguments });
   checkArgumentNames(Object.keys(schema.jsonSchema.properties ?? {}));
   function parse(args: unknown): unknown {
     refuseInexact(args);

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { EndpointOptions } from "../../transports/http/endpoint.js";
-import { coreOf, endpointOf, type Server } from "../../server/server.js";
+import { coreOf, endpointOf } from "../../server/parts.js";
+import type { Server } from "../../server/server.js";
 import { requestListener } from "./node-exchange.js";
 
 export type NodeRequest = (IncomingMessage | { raw: IncomingMessage }) & { body?: unknown };

@@ -3,7 +3,8 @@ import { checkOptions } from "../../core/check-options.js";
 import { isLoopback } from "../../core/loopback.js";
 import { RUN_OPTIONS, type RunOptions } from "../../server/host.js";
 import { needsAuth } from "../../core/config.js";
-import { coreOf, endpointOf, type Server } from "../../server/server.js";
+import { coreOf, endpointOf, type Servable } from "../../server/parts.js";
+import type { Server } from "../../server/server.js";
 import { readPort } from "./flags.js";
 import { HttpListener } from "./http-listener.js";
 import { requestListener } from "./node-exchange.js";
@@ -17,7 +18,10 @@ export interface ListenOptions extends Omit<RunOptions, "transport"> {
 const IDLE_CONNECTION_MS = 75_000;
 
 /** Serves HTTP until `server.close()`, and resolves with the endpoint's URL. Unlike `run`, it leaves the process alone. */
-export async function listen(server: Server, options: ListenOptions = {}): Promise<URL> {
+export const listen: (server: Server, options?: ListenOptions) => Promise<URL> = listenFor;
+
+/** @internal */
+export async function listenFor(server: Servable, options: ListenOptions = {}): Promise<URL> {
   checkOptions("listen()", options, RUN_OPTIONS);
   const core = coreOf(server);
   const { auth, limits } = core.config;

@@ -1,12 +1,12 @@
 import { StartupError } from "../../protocol/errors.js";
 import type { RunOptions } from "../../server/host.js";
-import { coreOf, type Server } from "../../server/server.js";
-import { listen } from "./listen.js";
+import { coreOf, type Servable } from "../../server/parts.js";
+import { listenFor } from "./listen.js";
 import { serveStdio } from "../../transports/stdio/stdio.js";
 import { guardStdout } from "../../transports/stdio/stdout.js";
 
 /** Serves `server` as this process's job. However the process is asked to end, the server is closed first. */
-export async function run(server: Server, { transport = "stdio", ...options }: RunOptions): Promise<void> {
+export async function run(server: Servable, { transport = "stdio", ...options }: RunOptions): Promise<void> {
   const core = coreOf(server);
   const { log } = core.config;
   let exitCode = 0;
@@ -33,7 +33,7 @@ export async function run(server: Server, { transport = "stdio", ...options }: R
       await core.listenAt("localhost");
       void serveStdio(core).then(() => exit(0));
     } else if (transport === "http" || transport === "sse") {
-      const url = await listen(server, { ...options, transport });
+      const url = await listenFor(server, { ...options, transport });
       log({ level: "info", message: `Serving ${server.name} at ${url.href}` });
     } else throw new StartupError('The transport must be "stdio", "http" or "sse".');
   } catch (error) {

@@ -8,6 +8,8 @@ import { build, type BuildFailure, type BuildOptions, type BuildResult, type Out
 import type { RunOptions } from "../../index.js";
 import { createEsbuildPlugin } from "unplugin";
 import { StartupError } from "../../protocol/errors.js";
+import type { CompiledCall } from "../../schema/signature.js";
+import { needsExtras } from "../../server/extras.js";
 import { readText } from "../files.js";
 import { notServed } from "../find-server.js";
 import { describeFaults, faultsOf } from "../faults.js";
@@ -18,6 +20,7 @@ import { plainmcp } from "../plugin.js";
 import { callsRun, makesServer } from "../sources.js";
 import { checkTsconfigOf } from "../tsconfig.js";
 import { declaringMain, DEFINE_MAIN } from "./main-module.js";
+import { packageName } from "./packages.js";
 import * as resolvers from "./resolvers.js";
 
 export interface BundleOptions {
@@ -32,10 +35,10 @@ export interface BundleOptions {
 
 export interface Bundle {
   files: OutputFile[];
-  /** The author's code and packages as one module, without our runtime. */
-  code: string;
   /** The packages that must be installed beside it, each with its folder on this machine. */
   needs: Map<string, string | undefined>;
+  /** Those that the author's code imports. Our runtime imports the others, and only when a feature is used. */
+  ownNeeds: string[];
 }
 
 /** The author's code as one module. */
@@ -71,23 +74,30 @@ export async function bundle(entry: string, options: BundleOptions): Promise<Bun
   checkTsconfigOf(entry);
   const needs: Bundle["needs"] = new Map();
   const application = await joinApplication(entry, options, needs);
+  const ownNeeds = [...needs.keys()];
   const isNode = options.target === "node";
-  const { outputFiles } = await run(options, {
+  const { outputFiles, metafile } = await run(options, {
     stdin: { contents: await starter(entry, application, options), resolveDir: resolvers.OWN_DIRECTORY },
     plugins: [
       resolvers.application(application.code, options.outfile),
       resolvers.ownCopy(isNode ? "standalone.js" : "worker.js"),
       isNode ? resolvers.lazyBuiltins : resolvers.hostBuiltins,
-      resolvers.leaveOut([...needs.keys()]),
+      resolvers.leaveOut(ownNeeds),
       resolvers.externals(options.external, needs),
       plainmcp.esbuild(),
     ],
     banner: { js: DEFINE_REQUIRE[options.target] },
     define: DEFINE_MAIN.secondPass,
     minify: true,
+    metafile: true,
     sourcemap: options.sourcemap,
   });
-  return { files: outputFiles!, code: application.code, needs };
+  // A package may be named by code of ours that nothing reaches, and that is therefore not in the file.
+  const imported = Object.values(metafile!.outputs).flatMap(({ imports }) =>
+    imports.map((each) => packageName(each.path)),
+  );
+  for (const name of needs.keys()) if (!imported.includes(name) && !ownNeeds.includes(name)) needs.delete(name);
+  return { files: outputFiles!, needs, ownNeeds };
 }
 
 async function joinApplication(entry: string, options: BundleOptions, needs: Bundle["needs"]): Promise<Application> {
@@ -135,17 +145,19 @@ async function starter(
     `name: ${JSON.stringify(name)}`,
     `load: () => import("${resolvers.APPLICATION}")`,
     `callsRun: ${runs}`,
-    hasServer ? "" : `functions: JSON.parse(${await functionsLiteral(entry)})`,
   ];
+  const functions = hasServer ? undefined : await soundFunctions(entry);
+  if (functions) fields.push(`functions: JSON.parse(${signatureLiteral(functions)})`);
+  if (functions?.signatures.some(needsExtras)) fields.push("extras");
   const start = `start({ ${fields.join(", ")} }, ${JSON.stringify(options.flags)})`;
-  return `import { start } from "plainmcp"; ${options.target === "node" ? "" : "export default "}${start};`;
+  return `import { extras, start } from "plainmcp"; ${options.target === "node" ? "" : "export default "}${start};`;
 }
 
-async function functionsLiteral(entry: string): Promise<string> {
+async function soundFunctions(entry: string): Promise<CompiledCall> {
   const compiled = await exportedFunctions(entry);
   const faults = faultsOf(compiled);
   if (faults.length > 0) throw new StartupError(describeFaults(faults));
-  return signatureLiteral(compiled);
+  return compiled;
 }
 
 async function run({ target, outfile }: BundleOptions, pass: BuildOptions): Promise<BuildResult> {

@@ -7,7 +7,6 @@ import { findUp } from "../files.js";
 import { bundle, type BundleOptions } from "./bundle.js";
 import { assetsOf } from "./mcpb-assets.js";
 import { manifestFor, MCPB_ENTRY_POINT, type McpbManifest } from "./mcpb-manifest.js";
-import { mayUseEmbeddedStore, STORE_PACKAGE } from "./mcpb-store.js";
 import { packageFiles } from "./packages.js";
 
 export interface DesktopBundle {
@@ -17,6 +16,8 @@ export interface DesktopBundle {
   warning?: string;
 }
 
+/** The embedded store's native add-on. */
+const STORE_PACKAGE = "lmdb";
 /** The zip format's code for Unix, whose file modes go in the upper half of an entry's attributes. */
 const UNIX = 3;
 /** An app that starts from the Dock does not have Homebrew's folders on its PATH. */
@@ -26,11 +27,11 @@ const START_INSTALLED_NODE = 'PATH="$PATH:/opt/homebrew/bin:/usr/local/bin"; exe
 export async function buildMcpb(entry: string, options: Omit<BundleOptions, "outfile">): Promise<DesktopBundle> {
   // A desktop client speaks stdio, whatever the file passes to `run()`.
   const flags = { transport: "stdio" } as const;
-  const { files, code, needs } = await bundle(entry, { ...options, outfile: MCPB_ENTRY_POINT, flags });
-  if (!options.external.includes(STORE_PACKAGE) && !(await mayUseEmbeddedStore(entry, code)))
-    needs.delete(STORE_PACKAGE);
+  const { files, needs, ownNeeds } = await bundle(entry, { ...options, outfile: MCPB_ENTRY_POINT, flags });
+  // Any `Server` may be given `once` or `task` at run time, so it has the store. One that is not runs on any platform.
+  const isForCertain = (name: string) => name !== STORE_PACKAGE || [...ownNeeds, ...options.external].includes(name);
   const root = path.dirname(findUp("package.json", path.dirname(entry)) ?? entry);
-  const manifest = manifestFor(entry, root, needs.size > 0);
+  const manifest = manifestFor(entry, root, [...needs.keys()].some(isForCertain));
   const archive: Zippable = { "manifest.json": zipEntry(Buffer.from(JSON.stringify(manifest, undefined, 2))) };
   for (const file of files) archive[`server/${path.basename(file.path)}`] = zipEntry(file.contents);
   const withAddOns = new Set<string>();
@@ -68,7 +69,8 @@ function addOnWarning(packages: string[], { server }: McpbManifest): string | un
   return [
     `The bundle holds a native add-on, in ${packages.join(", ")}. Claude Desktop on macOS is reported to refuse these.`,
     packages.includes(STORE_PACKAGE) &&
-      "lmdb is the embedded store. It loads only for `once` or `task`, with no other store.",
+      "lmdb is the embedded store. It loads only for `once` or `task` with no other store, and then only on this " +
+        "platform. If your server uses neither, there is nothing to do.",
     "To run on the user's own Node there, which must then be installed, build on a Mac with this in manifest.json:",
     JSON.stringify(remedy),
   ]

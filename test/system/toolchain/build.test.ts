@@ -27,7 +27,7 @@ test("a built file runs alone, without eval, and takes the flags of run", async 
   expect(await project.refusal([CLI, "run", "src/server.ts", ...again])).toMatch(/^Port \d+ is already in use.*$/);
 });
 
-test("a file of functions builds with no plainmcp installed, to under 350 KB, and leaves node:http unloaded", async () => {
+test("a file of functions builds with no plainmcp installed, to under 200 KB, and leaves node:http unloaded", async () => {
   const project = new Project(
     {
       "node_modules/old/package.json": {},
@@ -46,7 +46,30 @@ test("a file of functions builds with no plainmcp installed, to under 350 KB, an
   expect(results.join.structuredContent).toEqual({ result: "x/y" });
   expect(results.loaded.structuredContent.result).toContain("NativeModule path");
   expect(results.loaded.structuredContent.result).not.toContain("NativeModule http");
-  expect(fs.statSync(production.path("app.mjs")).size).toBeLessThan(350_000);
+  expect(fs.statSync(production.path("app.mjs")).size).toBeLessThan(200_000);
+});
+
+test.each([
+  [
+    "a schema",
+    'import { z } from "zod"; const Id = z.string().min(2); export const get = (id: z.infer<typeof Id>) => id;',
+  ],
+  [
+    "a context in one overload",
+    `import type { Context } from "plainmcp";
+    export function get(other: number): string;
+    export function get(/** @minLength 2 */ id: string, ctx: Context): string;
+    export function get(id: unknown, ctx?: Context) { return ctx!.signal.aborted ? "" : String(id); }`,
+  ],
+])("a file of functions that needs %s gets it, and no embedded store", async (_, source) => {
+  const project = new Project({ "tools.ts": source }, ["plainmcp", "zod"]);
+
+  const { stdout } = await project.succeed([CLI, "build", "tools.ts"]);
+
+  expect(stdout).not.toContain("lmdb");
+  const answer = async (id) => (await project.serve(["dist/tools.mjs"], { get: { id } })).results.get;
+  expect((await answer("ab")).structuredContent).toEqual({ result: "ab" });
+  expect((await answer("a")).isError).toBe(true);
 });
 
 test("a feature is kept when it is named only in a package, or in options that are read at run time", async () => {
