@@ -88,7 +88,7 @@ test("a task keeps no credential in the store", async () => {
   };
   await taskClient(
     await httpClient(await listen(server, { port: 0 }), MODERN, { capabilities: WITH_TASKS, headers }),
-  ).call();
+  ).call("renderAgain");
   let stored = "";
   for await (const [, value] of server.store.entries("")) stored += value;
   expect(stored).toContain("acme");

@@ -1,10 +1,17 @@
-import { ToolError } from "../../toolkit.js";
+import { plainResult, type Result, SerializedToolResult, ToolError } from "../../toolkit.js";
 
 /** The format that this release writes. Every later release must still read it. */
 const FORMAT = 1;
 
-export function writeRecord(fields: object): string {
-  return JSON.stringify({ format: FORMAT, ...fields });
+/** @param result The JSON of the record's `result`, from `resultJson`. */
+export function writeRecord(fields: object, result?: string): string {
+  const json = JSON.stringify({ format: FORMAT, ...fields });
+  return result === undefined ? json : `${json.slice(0, -1)},"result":${result}}`;
+}
+
+/** A tool's result as JSON. One that is already serialized is not parsed again. */
+export function resultJson(result: Result): string {
+  return result instanceof SerializedToolResult ? `{${result.members(true)}}` : JSON.stringify(plainResult(result));
 }
 
 /** Refuses a newer format, which a replica may meet during a rolling update and must not guess at. */

@@ -1,6 +1,14 @@
-import { type JsonObject, type Channel, type ServerConfig, pause, type Store, ToolError } from "../../toolkit.js";
+import {
+  type JsonObject,
+  type Channel,
+  type ServerConfig,
+  pause,
+  type Result,
+  type Store,
+  ToolError,
+} from "../../toolkit.js";
 import type { Lease } from "../durable/lease.js";
-import { readRecord, writeRecord } from "../durable/record.js";
+import { readRecord, resultJson, writeRecord } from "../durable/record.js";
 import { type PendingWork, RETRY_MS } from "../durable/pending-work.js";
 import type { KeyName, UnknownOutcome } from "./key-name.js";
 import { QuestionSharing } from "./shared-question.js";
@@ -23,7 +31,7 @@ export interface ClaimRequest {
 
 /** How a run ended. */
 export type RunEnding =
-  | { state: "done"; result: JsonObject; resultType: string; ttlMs: number }
+  | { state: "done"; result: Result; resultType: string; ttlMs: number }
   | { state: "unknown"; reason: string }
   /** It had no effect. The calls that joined it get `message`, or without one take their own turn. */
   | { state: "freed"; message?: string };
@@ -192,8 +200,8 @@ function endingRecord(
   request: ClaimRequest,
 ): [value?: string, ttlMs?: number] {
   if (ending.state === "done") {
-    const { ttlMs, ...stored } = ending;
-    return [writeRecord({ ...stored, ...common }), ttlMs];
+    const { state, resultType, result, ttlMs } = ending;
+    return [writeRecord({ state, resultType, ...common }, resultJson(result)), ttlMs];
   }
   if (ending.state === "unknown") return [writeRecord({ ...ending, ...common, arguments: request.arguments })];
   return ending.message === undefined ? [] : [writeRecord({ ...ending, ...common }), FREED_TTL_MS];

@@ -71,7 +71,11 @@ export function claimRequester(tool: ToolInfo, once: OnceOptions, ignored: reado
   };
 }
 
+/** Web Crypto hashes on another thread, which costs ten times the hash of a short text. */
+const nodeCrypto = globalThis.process?.getBuiltinModule?.("node:crypto");
+
 export async function sha256(text: string): Promise<string> {
+  if (nodeCrypto) return nodeCrypto.createHash("sha256").update(text).digest("base64");
   return toBase64(new Uint8Array(await crypto.subtle.digest("SHA-256", toUtf8(text))));
 }
 

@@ -6,7 +6,6 @@ import {
   type MaybePromise,
   messageOf,
   type InputRequest,
-  plainResult,
   ProtocolError,
   ReplayInterruption,
   type Result,
@@ -61,7 +60,7 @@ export function onceHooks(context: ExtensionContext, tool: ToolInfo): ToolHooks 
       return hold(claim, call, error, shown);
     }
     if (willReplay()) return free(claim, signal.reason);
-    await claim.end({ state: "done", result: plainResult(result), resultType: await resultType(), ttlMs });
+    await claim.end({ state: "done", result, resultType: await resultType(), ttlMs });
     return result;
   }
 

@@ -3,7 +3,13 @@ import { readRecord, writeRecord } from "../durable/record.js";
 import type { Task } from "./wire.js";
 import { CREDENTIAL, type SentRequest, sentRequestOf } from "./sent-request.js";
 
-export type TaskEnding = Pick<Task, "status" | "statusMessage" | "result" | "error">;
+export type TaskEnding = Pick<Task, "status" | "statusMessage" | "error"> & { resultJson?: string };
+
+/** A task that is not yet in the store, and the stored form of its call. */
+export interface NewTask {
+  task: Task;
+  callText: string;
+}
 
 /** What a worker needs to make the call. It is kept apart, so that polling does not read it, and only until the end. */
 interface StoredCall {
@@ -28,7 +34,7 @@ export class TaskRecords {
     this.#ttlMs = Math.ceil(Math.min(ttlMs, 2 ** 48));
   }
 
-  async create(id: string, call: Call, fields: Pick<Task, "tool" | "scopes" | "repeatable" | "given">): Promise<Task> {
+  newTask(call: Call, fields: Pick<Task, "tool" | "scopes" | "repeatable" | "given">): NewTask {
     const { client, auth, address, local } = call.caller;
     const headers = [...call.caller.headers].filter(([name]) => !CREDENTIAL.test(name));
     const request = { id: call.id, arguments: call.params.arguments, sent: sentRequestOf(call) };
@@ -43,8 +49,14 @@ export class TaskRecords {
       ...times,
       runs: 0,
     };
+    return { task, callText: writeRecord(stored) };
+  }
+
+  async create(id: string, { task, callText }: NewTask): Promise<Task> {
+    // A task that is claimed from the start, and may not run again, will never have its call read.
+    const needsCall = task.runner === undefined || task.repeatable;
     await Promise.all([
-      this.#store.swap(`task-call:${id}`, undefined, writeRecord(stored), this.#ttlMs),
+      needsCall && this.#store.swap(`task-call:${id}`, undefined, callText, this.#ttlMs),
       this.#store.swap(`task:${id}`, undefined, writeRecord(task), this.#ttlMs),
     ]);
     return task;
@@ -69,19 +81,28 @@ export class TaskRecords {
   }
 
   /** Atomically changes a task that has not ended, unless `change` gives nothing. Resolves with it if it was changed. */
-  async change(id: string, change: (task: Task) => Partial<Task> | false): Promise<Task | undefined> {
+  async change(
+    id: string,
+    change: (task: Task) => Partial<Task> | false,
+    resultJson?: string,
+  ): Promise<Task | undefined> {
     for (;;) {
       const text = await this.#store.get(`task:${id}`);
       const before = text === undefined ? undefined : readRecord<Task>(text);
       const changes = before?.status === "working" && change(before);
       if (!changes) return undefined;
       const task = { ...before, ...changes, updatedAt: Date.now() };
-      if (await this.#store.swap(`task:${id}`, text, writeRecord(task), task.expiresAt - task.updatedAt)) return task;
+      const changed = writeRecord(task, resultJson);
+      if (await this.#store.swap(`task:${id}`, text, changed, task.expiresAt - task.updatedAt)) return task;
     }
   }
 
   /** Ends a task for which `applies` holds. Its ending is kept for a whole time to live. */
-  async end(id: string, ending: TaskEnding, applies: (task: Task) => boolean = () => true): Promise<void> {
+  async end(
+    id: string,
+    { resultJson, ...ending }: TaskEnding,
+    applies: (task: Task) => boolean = () => true,
+  ): Promise<void> {
     const cleared = {
       runner: undefined,
       questions: undefined,
@@ -90,7 +111,8 @@ export class TaskRecords {
       statusMessage: undefined,
     };
     const expiresAt = Date.now() + this.#ttlMs;
-    if (!(await this.change(id, (task) => applies(task) && { ...cleared, ...ending, expiresAt }))) return;
-    await this.#store.swap(`task-call:${id}`, await this.#store.get(`task-call:${id}`), undefined);
+    if (!(await this.change(id, (task) => applies(task) && { ...cleared, ...ending, expiresAt }, resultJson))) return;
+    const callText = await this.callText(id);
+    if (callText !== undefined) await this.#store.swap(`task-call:${id}`, callText, undefined);
   }
 }

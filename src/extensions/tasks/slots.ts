@@ -20,6 +20,10 @@ export class Slots {
     this.#limits = limits;
   }
 
+  get hasFreeWorker(): boolean {
+    return this.#working.total < this.#limits.maxRunningTasks;
+  }
+
   /** Whether every worker is taken, and yet this caller has less than its share, so that its task should not queue. */
   isOwedWorker(holder: Holder): boolean {
     const { maxRunningTasks } = this.#limits;

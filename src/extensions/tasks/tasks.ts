@@ -65,13 +65,17 @@ export class Tasks {
     const { scopes = [], idempotent, replay } = options;
     const ahead = this.#admitting++;
     try {
-      const isFull = ahead + (await this.#queue.size()) >= limits.maxQueuedTasks;
+      const isLocal = this.#store.queue === undefined;
+      const queued = (await this.#queue.size()) + (isLocal ? this.#worker.unstarted : 0);
+      const isFull = ahead + queued >= limits.maxQueuedTasks;
       if (isFull && !this.#worker.slots.isOwedWorker(call.caller))
         throw new ToolError("Too many tasks are waiting, so this one was not started. Try again later.");
       const id = newTaskId(this.#context.config.info.name);
       const repeatable = Boolean(idempotent || replay);
-      const task = await this.#records.create(id, call, { tool: name, scopes, repeatable, given });
-      await this.#enqueue(id, task);
+      const made = this.#records.newTask(call, { tool: name, scopes, repeatable, given });
+      const requeue = () => void this.#queue.add(id).catch(() => {});
+      let task = isLocal && queued === 0 && (await detach(() => this.#worker.startNew(id, made, requeue)));
+      if (!task) await this.#enqueue(id, (task = await this.#records.create(id, made)));
       return { resultType: "task", ...describeTask(id, task) };
     } finally {
       this.#admitting--;

@@ -3,7 +3,7 @@ import {
   type Call,
   ErrorCode,
   type ExtensionContext,
-  plainResult,
+  pause,
   ProtocolError,
   ReplayInterruption,
   restoreAuth,
@@ -13,7 +13,8 @@ import {
 } from "../../toolkit.js";
 import { Lease } from "../durable/lease.js";
 import { LAST_WRITES_MS, PendingWork } from "../durable/pending-work.js";
-import type { TaskEnding, TaskRecords } from "./records.js";
+import { resultJson } from "../durable/record.js";
+import type { NewTask, TaskEnding, TaskRecords } from "./records.js";
 import { callForRun } from "./sent-request.js";
 import { type WorkerSlot, Slots } from "./slots.js";
 import { upward } from "./task-methods.js";
@@ -31,6 +32,14 @@ const UNKNOWN =
 /** Every tool of a server that has had the `task` option, by name, whether or not it is still served. */
 export type TaskTools = Map<string, { replay: boolean; allow: Access["allow"] }>;
 
+/** A task that is about to run here. */
+interface Job {
+  task: Task;
+  callText(): Promise<string | undefined>;
+  /** Stores that this process runs it. Gives the task as it then is, or nothing if another got there first. */
+  claim(claim: Pick<Task, "runner" | "runs">): Promise<Task | undefined>;
+}
+
 /** Runs tasks. The queue may hand one out any number of times: the record decides whether it runs. */
 export class Worker {
   readonly slots: Slots;
@@ -42,6 +51,8 @@ export class Worker {
   readonly #runs = new Map<string, TaskRun>();
   readonly #working = new Set<string>();
   #stopped = false;
+  /** How many tasks this process has been handed that do not have a worker yet. */
+  unstarted = 0;
 
   constructor(context: ExtensionContext, store: Store, records: TaskRecords, tools: TaskTools) {
     this.#context = context;
@@ -58,15 +69,32 @@ export class Worker {
    */
   work(id: string, requeue: () => void): Promise<void> {
     if (this.#working.has(id)) return Promise.reject(new Error("It is running here."));
-    this.#working.add(id);
-    return new Promise((resolve, reject) => {
-      let hasAsked = false;
-      const onAsking = () => {
-        hasAsked = true;
-        resolve();
+    return this.#start(id, this.#findJob(id), requeue);
+  }
+
+  /**
+   * Stores a new task as one that this process has claimed, and runs it. That is one write, where queuing it is two.
+   * Resolves when it is in the store, or with nothing if it cannot start at once, and so has not been stored.
+   * @param requeue Called if the task is given up.
+   */
+  async startNew(id: string, { task, callText }: NewTask, requeue: () => void): Promise<Task | undefined> {
+    if (this.#stopped || this.unstarted > 0 || !this.slots.hasFreeWorker) return undefined;
+    return new Promise((resolve) => {
+      let isStored = false;
+      const job: Job = {
+        task,
+        callText: async () => callText,
+        claim: async (claim) => {
+          const storing = this.#records.create(id, { task: { ...task, ...claim }, callText });
+          resolve(storing);
+          await storing;
+          isStored = true;
+          // The client gets the task's id first, in case the function blocks the event loop.
+          await pause(0);
+          return storing;
+        },
       };
-      const working = this.#pendingWork.track(this.#work(id, onAsking).finally(() => this.#working.delete(id)));
-      working.then(resolve, (error) => (hasAsked ? requeue() : reject(error)));
+      this.#start(id, job, requeue).catch(() => (isStored ? requeue() : resolve(undefined)));
     });
   }
 
@@ -107,16 +135,47 @@ export class Worker {
     return this.#lease.close();
   }
 
-  async #work(id: string, onAsking: () => void): Promise<void> {
+  #start(id: string, job: Job | Promise<Job | undefined>, requeue: () => void): Promise<void> {
+    this.#working.add(id);
+    return new Promise((resolve, reject) => {
+      let hasAsked = false;
+      const onAsking = () => {
+        hasAsked = true;
+        resolve();
+      };
+      const working = this.#pendingWork.track(this.#work(id, job, onAsking).finally(() => this.#working.delete(id)));
+      working.then(resolve, (error) => (hasAsked ? requeue() : reject(error)));
+    });
+  }
+
+  /** A stored task, if it still waits to be run. */
+  async #findJob(id: string): Promise<Job | undefined> {
     const found = await this.#records.get(id);
     const task = found && (await this.checked(id, found));
-    if (task?.status !== "working") return;
+    if (task?.status !== "working") return undefined;
     // A claim in this process's name that nothing here works on is one whose reply was lost, so it never ran.
     if (task.runner !== undefined && task.runner !== this.#lease.id) throw new Error("It is running elsewhere.");
-    const slot = await this.slots.take(holderOf(task));
+    return {
+      task,
+      callText: () => this.#records.callText(id),
+      claim: (claim) => this.#records.change(id, (now) => now.runs === task.runs && claim),
+    };
+  }
+
+  async #work(id: string, finding: Job | Promise<Job | undefined>, onAsking: () => void): Promise<void> {
+    let job, slot;
+    this.unstarted++;
+    try {
+      job = finding instanceof Promise ? await finding : finding;
+      if (!job) return;
+      slot = await this.slots.take(holderOf(job.task));
+    } finally {
+      this.unstarted--;
+    }
+    const { task } = job;
     let releaseMemory: (() => void) | undefined;
     try {
-      const stored = await this.#records.callText(id).then((text) => {
+      const stored = await job.callText().then((text) => {
         if (text === undefined) return undefined;
         releaseMemory = this.#context.holdJson(holderOf(task), text);
         if (!releaseMemory) throw new Error("There is no room for its arguments.");
@@ -126,7 +185,7 @@ export class Worker {
         slot.startWaiting();
         onAsking();
       };
-      if (stored) await this.#claimAndRun(id, task, stored, { ...slot, startWaiting });
+      if (stored) await this.#claimAndRun(id, job, stored, { ...slot, startWaiting });
     } finally {
       releaseMemory?.();
       slot.release();
@@ -135,7 +194,7 @@ export class Worker {
 
   async #claimAndRun(
     id: string,
-    task: Task,
+    { task, claim }: Job,
     { accepted, sent }: ReturnType<TaskRecords["readCall"]>,
     slot: WorkerSlot,
   ) {
@@ -145,8 +204,7 @@ export class Worker {
       throw new Error("It cannot run here.");
     const releaseLease = await this.#lease.hold();
     try {
-      const claim = { runner: this.#lease.id, runs: task.runs + 1 };
-      const claimed = await this.#records.change(id, (now) => now.runs === task.runs && claim);
+      const claimed = await claim({ runner: this.#lease.id, runs: task.runs + 1 });
       if (!claimed) throw new Error("It has been taken.");
       const { questionTimeoutMs } = this.#context.root.config.limits;
       const run = new TaskRun(id, claimed, this.#records, accepted.caller.client, questionTimeoutMs, slot);
@@ -176,10 +234,9 @@ export class Worker {
   /** The run enters where its request did, so it passes the same middleware, mounts and checks of scopes. */
   async #execute(entrance: ExtensionContext, call: Call, run: TaskRun): Promise<TaskEnding | undefined> {
     try {
-      const result = plainResult(await entrance.handle(call));
-      // A result that cannot be written would be taken for an outage of the store, and tried for ever.
-      JSON.stringify(result);
-      return run.isAbandoned ? undefined : { status: "completed", result };
+      // Serialized here, since a result that cannot be would later be taken for an outage of the store.
+      const json = resultJson(await entrance.handle(call));
+      return run.isAbandoned ? undefined : { status: "completed", resultJson: json };
     } catch (error) {
       return run.isAbandoned ? undefined : this.#endingFor(error, call);
     }
@@ -187,7 +244,7 @@ export class Worker {
 
   #endingFor(error: unknown, call: Call): TaskEnding {
     const outcome = this.#context.describeFailure(error, call);
-    if (!(outcome instanceof ProtocolError)) return { status: "completed", result: outcome };
+    if (!(outcome instanceof ProtocolError)) return { status: "completed", resultJson: resultJson(outcome) };
     try {
       // As for a result, the ending must be one that can be written.
       JSON.stringify(outcome.data);

@@ -46,11 +46,14 @@ export function checkAgainstHeader(folder: string, headerBytes: number): void {
 
 /** Gives the function that notes the file's size if it has grown. Call that only when all writes are on the disk. */
 export function sizeNoter(folder: string): () => void {
+  const [dataFile, sizeFile] = [path.join(folder, DATA_FILE), path.join(folder, SIZE_FILE)];
+  // Written over the last note, at a fixed width: emptying a file first makes some file systems flush it.
+  const inPlace = { mode: 0o600, flag: fs.constants.O_WRONLY | fs.constants.O_CREAT } as unknown as fs.WriteFileOptions;
   let noted = notedSize(folder);
   return () => {
     try {
-      const { size } = fs.statSync(path.join(folder, DATA_FILE));
-      if (size > noted) fs.writeFileSync(path.join(folder, SIZE_FILE), String((noted = size)), { mode: 0o600 });
+      const { size } = fs.statSync(dataFile);
+      if (size > noted) fs.writeFileSync(sizeFile, String((noted = size)).padStart(16), inPlace);
     } catch {
       // A note that is missing or too small only makes the check more lenient, and must not fail a write that worked.
     }

@@ -4,6 +4,7 @@ import path from "node:path";
 import type * as Lmdb from "lmdb";
 import { LocalTopics, type Store } from "../../index.js";
 import { type Entry, incrementIn, swapIn, type Table, unexpired } from "../table.js";
+import { Committer } from "./committer.js";
 import { checkAgainstHeader, checkDataFile, DATA_FILE, sizeNoter } from "./damage.js";
 
 /** The version of the tables' layout. The records in them have versions of their own. */
@@ -35,7 +36,7 @@ export class Database {
   /** The time at which a row expires, followed by its key, so that sweeping reads only what is due. */
   readonly #deadlines: Lmdb.Database<true, Buffer>;
   readonly #sweeper: NodeJS.Timeout;
-  readonly #noteSize: () => void;
+  readonly #committer: Committer;
   #users = 0;
   #closing: Promise<void> | undefined;
 
@@ -61,7 +62,6 @@ export class Database {
       void this.#root.close();
       throw error;
     }
-    this.#noteSize = sizeNoter(folder);
     const layout: unknown = this.#root.get("layout");
     if (layout === undefined) this.#root.putSync("layout", LAYOUT);
     else if (layout !== LAYOUT) {
@@ -70,7 +70,9 @@ export class Database {
     }
     this.#rows = this.#root.openDB({ name: "rows", keyEncoding: "binary" });
     this.#deadlines = this.#root.openDB({ name: "deadlines", keyEncoding: "binary" });
-    this.#noteSize();
+    const noteSize = sizeNoter(folder);
+    noteSize();
+    this.#committer = new Committer(this.#root, noteSize);
     // A failed sweep can be ignored, since the next one removes the same rows.
     const sweep = () => void this.#sweep().catch(() => {});
     this.#sweeper = setInterval(sweep, SWEEP_EVERY_MS).unref();
@@ -83,12 +85,14 @@ export class Database {
     return this.#table.get(key)?.value;
   }
 
-  async swap(...change: Parameters<Store["swap"]>): Promise<boolean> {
-    return this.get(change[0]) === change[1] && this.#write(() => swapIn(this.#table, ...change));
+  async swap(key: string, expected: string | undefined, value: string | undefined, ttlMs?: number): Promise<boolean> {
+    // Adding a key that is there, as each duplicate of a `once` call tries to, needs no write lock to fail.
+    if (expected === undefined && this.get(key) !== undefined) return false;
+    return this.#committer.write(() => swapIn(this.#table, key, expected, value, ttlMs), value?.length ?? 0);
   }
 
   increment(key: string, windowMs: number): ReturnType<Store["increment"]> {
-    return this.#write(() => incrementIn(this.#table, key, windowMs));
+    return this.#committer.write(() => incrementIn(this.#table, key, windowMs), key.length);
   }
 
   *entries(prefix: string): Iterable<[string, string]> {
@@ -105,7 +109,8 @@ export class Database {
   async release(): Promise<void> {
     if (--this.#users > 0) return;
     clearInterval(this.#sweeper);
-    await (this.#closing = this.#root.close().finally(() => databases.delete(this.#folder)));
+    const closing = this.#committer.idle().then(() => this.#root.close());
+    await (this.#closing = closing.finally(() => databases.delete(this.#folder)));
   }
 
   readonly #table: Table = {
@@ -120,30 +125,17 @@ export class Database {
     },
   };
 
-  async #write<Value>(change: () => Value): Promise<Value> {
-    try {
-      const value = await this.#root.transaction(change);
-      this.#noteSize();
-      return value;
-    } catch (error) {
-      // The cause, such as a full disk, is in a rejected promise of its own.
-      await (error as { commitError?: Promise<never> }).commitError;
-      throw error;
-    }
-  }
-
   async #sweep(): Promise<void> {
     // Frees the read locks of killed processes, which would keep old pages from being used again.
     this.#root.readerCheck();
     const due = () => [...this.#deadlines.getKeys({ end: deadline(Date.now(), Buffer.of()), limit: SWEEP_BATCH })];
-    while (!this.#closing && due().length > 0) {
-      await this.#write(() => {
-        for (const key of due()) {
-          this.#rows.removeSync(key.subarray(Float64Array.BYTES_PER_ELEMENT));
-          this.#deadlines.removeSync(key);
-        }
-      });
-    }
+    const removeDue = () => {
+      for (const key of due()) {
+        this.#rows.removeSync(key.subarray(Float64Array.BYTES_PER_ELEMENT));
+        this.#deadlines.removeSync(key);
+      }
+    };
+    while (!this.#closing && due().length > 0) await this.#committer.write(removeDue, Infinity);
   }
 }
 
