@@ -1,4 +1,5 @@
 // `once` and `task` beside the features that know nothing of them.
+/// <reference lib="esnext.disposable" />
 import { type Context, Server } from "plainmcp";
 import { rateLimit } from "plainmcp/middleware";
 import { listen } from "plainmcp/node";
