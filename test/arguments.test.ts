@@ -50,6 +50,31 @@ describe("whole numbers", () => {
     await expect(prompt).rejects.toThrow("within ±");
   });
 
+  /** No client sends these as numbers, since they would be rounded before they were written. */
+  async function untypedResultFor(json) {
+    const body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"untyped","arguments":{"data":${json}}}}`;
+    const headers = { "content-type": "application/json", "mcp-protocol-version": "2025-11-25" };
+    const response = await server.fetch(new Request("http://localhost/mcp", { method: "POST", headers, body }));
+    return (await response.json()).result;
+  }
+
+  test.each([
+    ["1000000000000000000001", "data"],
+    ["-60221407600000000000000001", "data"],
+    [String.raw`{"a\"":"\\","ids":[1,1000000000000000000001]}`, "data.ids[1]"],
+  ])("%s is refused, though it would round to a short number", async (json, path) => {
+    expect(textOf(await untypedResultFor(json))).toContain(`- ${path} must be within ±`);
+  });
+
+  test.each([
+    "602214076000000000000000",
+    "0.1000000000000000000001",
+    "1e-0000000000000000000001",
+    String.raw`["\" 1000000000000000000001", "x", "1000000000000000000001"]`,
+  ])("%s is taken as it is", async (json) => {
+    expect(JSON.parse(textOf(await untypedResultFor(json)))).toEqual(JSON.parse(json));
+  });
+
   test.each([Number.MAX_SAFE_INTEGER, 6.02214076e23, -1e300])("%d is taken", async (id) => {
     await using client = await connect(server);
     expect((await client.callTool("byId", { id })).structuredContent).toEqual({ result: id });

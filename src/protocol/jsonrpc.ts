@@ -1,6 +1,7 @@
 import { ErrorCode, ProtocolError } from "./errors.js";
 import type { Limits } from "./limits.js";
 import { type JsonObject, isJsonObject, type RequestId } from "./messages.js";
+import { parseJson } from "./parse-json.js";
 import { CONTAINER_BYTES, VALUE_BYTES, weighJson } from "./weight.js";
 
 export type RequestMessage = {
@@ -50,7 +51,7 @@ export function parseMessage(
   if (error) return { kind: "invalid", id: guessId(bytes, bytes), error };
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parseJson(text);
   } catch {
     return invalid(undefined, "The message is not valid JSON.", ErrorCode.parse);
   }

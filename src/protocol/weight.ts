@@ -34,7 +34,8 @@ export function nestsDeeperThan(text: string, limit: number): boolean {
   return weighJson(text, limit) === Infinity;
 }
 
-function endOfString(text: string, start: number): number {
+/** Where the JSON string that opens at `start` is closed. */
+export function endOfString(text: string, start: number): number {
   for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
     let backslashes = 0;
     while (text.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes++;
