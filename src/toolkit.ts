@@ -2,6 +2,7 @@
  * `plainmcp/toolkit`: what the built-in providers and extensions are made with, for writing others. It is an entry point
  * of its own, so that `plainmcp` stays small for those who only write servers.
  */
+export { LISTINGS } from "./core/catalog/listing.js";
 export { redefined, renamed } from "./core/catalog/mount.js";
 export { checkSelector, type Selector, selects } from "./core/catalog/selector.js";
 export type { Transform } from "./core/catalog/sources.js";

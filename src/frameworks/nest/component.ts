@@ -11,9 +11,10 @@ import {
   type Signature,
   StartupError,
 } from "../../index.js";
-import { isJsonObject, type JsonObject, located, messageOf, repairedArguments, withSignature } from "../../toolkit.js";
+import { located, messageOf, withSignature } from "../../toolkit.js";
 import type { MarkedMethod } from "./discover.js";
 import { hasValidationPipe, skippedEnhancer } from "./enhancers.js";
+import { ADMIT, argumentsOf, type GuardedComponent } from "./global-guards.js";
 import { requestFor } from "./http.js";
 import { dataOf, type NestHandler, Invocation, isPiped, type NestParts } from "./invocation.js";
 import { asHttpFields, type ParameterSource, sourcesOf } from "./parameters.js";
@@ -105,20 +106,17 @@ function handlerOf(
 
 const isOwnClass = (type: unknown) => typeof type === "function" && Reflect.get(globalThis, type.name) !== type;
 
-function guarded(component: Component, handler: NestHandler, server: Server): Component {
-  /** Guards must judge the values that the method will get, and so see `"3"` as 3 where that is what it will become. */
-  function argumentsOf({ params }: Call): JsonObject {
-    if (component.kind === "template") return component.template.match(String(params.uri)) ?? {};
-    const sent = isJsonObject(params.arguments) ? params.arguments : {};
-    const mayRepair = component.kind === "tool" && !server.config.strictInputValidation;
-    return mayRepair ? repairedArguments(sent, component.define().inputSchema) : sent;
-  }
-
-  const behindGuards = (next: Component["run"]) => async (call: Call) => {
-    const args = argumentsOf(call);
+function guarded(component: Component, handler: NestHandler, server: Server): GuardedComponent {
+  async function admit(call: Call): Promise<Invocation> {
+    const args = argumentsOf(call, component, server);
     const request = requestFor(call.caller, asHttpFields(handler.sources, structuredClone(args)));
     const invocation = new Invocation(handler, args, request);
     await invocation.admit();
+    return invocation;
+  }
+
+  const behindGuards = (next: Component["run"]) => async (call: Call) => {
+    const invocation = await admit(call);
     const { client, auth, address, local, connectionId } = call.caller;
     const headers = new Headers(call.caller.headers);
     invocations.set(headers, invocation);
@@ -126,6 +124,7 @@ function guarded(component: Component, handler: NestHandler, server: Server): Co
   };
   return {
     ...component,
+    [ADMIT]: admit,
     run: behindGuards((call) => component.run(call)),
     complete: component.complete && behindGuards((call) => component.complete!(call)),
   };

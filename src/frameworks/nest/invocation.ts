@@ -22,7 +22,7 @@ export interface NestParts {
 }
 
 /** What is the same for every call of a method. */
-export interface NestHandler extends MarkedMethod, NestParts {
+export interface NestHandler extends Omit<MarkedMethod, "mark">, NestParts {
   sources: readonly ParameterSource[];
   /** The metadata key under which Nest finds the parameters that pass through pipes. */
   pipedKey: string;

@@ -13,6 +13,7 @@ import { allBuilt } from "../../providers/all-built.js";
 import type { ExtensionContext } from "../../toolkit.js";
 import { componentOf } from "./component.js";
 import { discover, unprovided } from "./discover.js";
+import { globalGuards, McpEndpoint } from "./global-guards.js";
 import { serveHttp } from "./http.js";
 
 export interface McpModuleOptions extends ServerOptions {
@@ -62,6 +63,10 @@ export class McpModule
       });
     const components = await allBuilt(marked.map((each) => componentOf(server, each, nest)));
     server.mount({ components: () => components });
+    if (this.#config.getGlobalGuards().length + this.#config.getGlobalRequestGuards().length > 0) {
+      const own = [...this.#modules.values()].find(({ metatype }) => metatype === McpModule)!;
+      server.use(globalGuards(server, own, nest));
+    }
 
     const { httpAdapter } = this.#moduleRef.get(HttpAdapterHost, { strict: false });
     const { path = "/mcp" } = this.#moduleRef.get<McpModuleOptions>(MODULE_OPTIONS_TOKEN);
@@ -91,6 +96,7 @@ for (const [index, token] of [ModuleRef, ModulesContainer, ApplicationConfig, Se
   Inject(token)(McpModule, undefined, index);
 Module({
   providers: [
+    McpEndpoint,
     {
       provide: Server,
       inject: [MODULE_OPTIONS_TOKEN],

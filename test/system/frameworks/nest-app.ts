@@ -72,7 +72,8 @@ export const APP = {
     @Injectable({ scope: Scope.REQUEST })
     export class NotBanned implements nest.CanActivate {
       constructor(@Inject(REQUEST) private readonly request: { headers: Record<string, string> }) {}
-      canActivate() {
+      canActivate(context: nest.ExecutionContext) {
+        if (Reflect.getMetadata("public", context.getHandler())) return true;
         if (this.request.headers["x-banned"]) throw new nest.ForbiddenException("Banned.");
         return true;
       }
@@ -112,7 +113,10 @@ export const APP = {
     @Injectable()
     export class Database {
       isOpen = false;
-      constructor(server: Server) { server.provide({ clock: () => new Clock() }); }
+      constructor(server: Server) {
+        server.provide({ clock: () => new Clock() });
+        if (process.env.BANS) server.tool(() => "pong", { name: "ping" });
+      }
       onModuleInit() { this.isOpen = true; }
       onModuleDestroy() { this.isOpen = false; console.error("database closed"); }
       find(id: string) { return { id, card: "4242", margin: 2 }; }
@@ -168,6 +172,7 @@ export const APP = {
       order(id: string): Order { return this.db.find(id); }
 
       @Tool()
+      @nest.SetMetadata("public", true)
       till(clock: Clock, till: number) { return { at: clock.now(), till }; }
 
       @Prompt()
@@ -205,7 +210,7 @@ export const APP = {
       providers: [
         Bearer, Database, OrdersService, SessionService,
         { provide: APP_FILTER, useClass: RowFilter },
-        ...(process.env.BANS ? [{ provide: APP_GUARD, useClass: NotBanned }] : []),
+        ...(process.env.BANS === "request-scoped" ? [{ provide: APP_GUARD, useClass: NotBanned }] : []),
       ],
     })
     class AppModule {}
@@ -213,6 +218,8 @@ export const APP = {
     async function main() {
       const app = await (process.env.FASTIFY ? NestFactory.create(AppModule, new FastifyAdapter()) : NestFactory.create(AppModule));
       app.setGlobalPrefix("api").useGlobalPipes(new ValidationPipe({ transform: true, whitelist: true }));
+      if (process.env.BANS === "static")
+        app.useGlobalGuards({ canActivate: (context) => new NotBanned(context.switchToHttp().getRequest()).canActivate(context) });
       app.useGlobalInterceptors(new Envelope()).enableShutdownHooks();
       await app.listen(0, "127.0.0.1");
       console.log("MCP is at " + (await app.getUrl()) + "/api/mcp");

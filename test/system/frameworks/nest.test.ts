@@ -100,14 +100,26 @@ describe("built by `nest build`", () => {
     },
   );
 
-  test("a request-scoped global guard holds for a provider that is not request-scoped", async () => {
-    const { url } = await start(["dist/main.js"], { BANS: "1" });
+  test.each(["static", "request-scoped"])(
+    "a %s global guard judges methods, lists and unmarked tools",
+    async (kind) => {
+      const { url } = await start(["dist/main.js"], { BANS: kind });
+      const [banned, bob] = await Promise.all([
+        overHttp(url, { ...as("bob"), "x-banned": "1" }),
+        overHttp(url, as("bob")),
+      ]);
 
-    expect(await (await overHttp(url, { ...as("bob"), "x-banned": "1" })).call("find", { id: "1" })).toBe(
-      "Error: Banned.",
-    );
-    expect(await (await overHttp(url, as("bob"))).call("find", { id: "1" })).toMatchObject({ id: "1" });
-  });
+      expect(await banned.call("find", { id: "1" })).toBe("Error: Banned.");
+      expect(await banned.call("ping")).toBe("Error: Banned.");
+      await expect(banned.client.listPrompts()).rejects.toThrow("Banned.");
+      expect(Object.keys(banned.tools)).toEqual(["till"]);
+      expect(await banned.call("till", { till: 2 })).toEqual({ at: 12, till: 2 });
+
+      expect(await bob.call("find", { id: "1" })).toMatchObject({ id: "1" });
+      expect(await bob.call("ping")).toEqual({ result: "pong" });
+      expect(Object.keys(bob.tools)).toEqual(expect.arrayContaining(["find", "ping", "till"]));
+    },
+  );
 
   test("at shutdown, a running call ends before the providers do", async () => {
     const { url, child, printed } = await start(["dist/main.js"]);
