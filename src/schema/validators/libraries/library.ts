@@ -21,6 +21,12 @@ export interface Library<Schema = never> {
   isRefined(schema: Schema): boolean;
 }
 
+/** A member of an intersection. If several sides have it, no one schema checks it. */
+export function soleMember<Schema>(library: Library<Schema>, sides: readonly Schema[], key: string | null): unknown {
+  const found = sides.flatMap((side) => library.member(side, key) ?? []);
+  return found.length === 1 ? found[0] : undefined;
+}
+
 export const ANYTHING: Description = { type: { kind: "any" } };
 
 export const ofKind = (kind: "boolean" | "null" | "date" | "bigint" | "never"): Description => ({ type: { kind } });

@@ -64,8 +64,7 @@ export const valibot: Library<Schema> = {
     if (schema.type === "array") return schema.item;
     if (schema.type === "record") return schema.value;
     if (schema.type !== "intersect") return key === null ? undefined : schema.items?.[Number(key)];
-    const found = schema.options.flatMap((option) => valibot.member(option, key) ?? []);
-    return found.length === 1 ? found[0] : undefined;
+    return parts.soleMember(valibot, schema.options, key);
   },
 };
 

@@ -68,10 +68,8 @@ export const zod: Library<Schema> = {
         return def.valueType;
       case "tuple":
         return key === null ? undefined : def.items[Number(key)];
-      case "intersection": {
-        const found = [def.left, def.right].flatMap((side) => zod.member(side, key) ?? []);
-        return found.length === 1 ? found[0] : undefined;
-      }
+      case "intersection":
+        return parts.soleMember(zod, [def.left, def.right], key);
       default:
         return undefined;
     }

@@ -69,10 +69,8 @@ export const zod3: Library<Schema> = {
         return def.valueType;
       case "ZodTuple":
         return key === null ? undefined : def.items[Number(key)];
-      case "ZodIntersection": {
-        const found = [def.left, def.right].flatMap((side) => zod3.member(side, key) ?? []);
-        return found.length === 1 ? found[0] : undefined;
-      }
+      case "ZodIntersection":
+        return parts.soleMember(zod3, [def.left, def.right], key);
       default:
         return undefined;
     }
