@@ -1,8 +1,6 @@
 /** The one budget for all that this process holds for clients: bodies, arguments, and replies that are not yet read. */
 import { busy, ErrorCode, ProtocolError } from "../protocol/errors.js";
 import type { Limits } from "../protocol/limits.js";
-import { type MaybePromise, pause } from "../protocol/maybe-async.js";
-import type { Result, SerializedToolResult } from "../protocol/results.js";
 import { type Holder, Shares } from "./shares.js";
 
 const MIB = 1024 * 1024;
@@ -38,30 +36,14 @@ export function noRoom(holder: Holder, bytes: number, limits: Limits): ProtocolE
   return new ProtocolError(ErrorCode.invalidRequest, message, { status: 413 });
 }
 
-/** How much may be encoded before any of it has been counted. */
-const BURST_CHARACTERS = 8 * MIB;
-let burst = 0;
+/** The length of the large results that have been encoded since a reply was last counted. */
+export const uncounted = { characters: 0 };
 
 /**
  * Counts a large reply until the returned function is called, or gives nothing if its caller is already past the limit.
  * So one reply may take a caller past it, and that caller's next calls are refused before they run.
  */
 export function holdReply(holder: Holder, text: string, limits: Limits): (() => void) | undefined {
-  burst = 0;
+  uncounted.characters = 0;
   return noRoom(holder, 0, limits) ? undefined : memory.take(holder, text.length * 2);
-}
-
-/**
- * Runs `encode` now or, after a burst of large results, a moment later. Functions that return in the same tick would
- * otherwise all have their results encoded before the first is counted.
- */
-export function paced(encode: (value: unknown) => MaybePromise<Result>): (value: unknown) => MaybePromise<Result> {
-  return (value) => {
-    // Each timer has a turn of its own, in which its result is encoded, sent and counted.
-    if (burst > BURST_CHARACTERS) return pause(0).then(() => ((burst = 0), encode(value)));
-    const result = encode(value);
-    const length = (result as Partial<SerializedToolResult>).text?.length ?? 0;
-    if (length >= COUNTED_FROM_BYTES) burst += length;
-    return result;
-  };
 }

@@ -1,7 +1,7 @@
 import { ErrorCode, ProtocolError } from "./errors.js";
 import type { Limits } from "./limits.js";
+import { MANY_DIGITS, markLongIntegers } from "./long-integers.js";
 import { type JsonObject, isJsonObject, type RequestId } from "./messages.js";
-import { parseJson } from "./parse-json.js";
 import { CONTAINER_BYTES, VALUE_BYTES, weighJson } from "./weight.js";
 
 export type RequestMessage = {
@@ -51,7 +51,7 @@ export function parseMessage(
   if (error) return { kind: "invalid", id: guessId(bytes, bytes), error };
   let value: unknown;
   try {
-    value = parseJson(text);
+    value = JSON.parse(MANY_DIGITS.test(text) ? markLongIntegers(text) : text);
   } catch {
     return invalid(undefined, "The message is not valid JSON.", ErrorCode.parse);
   }

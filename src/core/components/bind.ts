@@ -6,11 +6,16 @@ import { createOverloadDecoder } from "../../schema/overloads.js";
 import type { Parameter } from "../../schema/signature.js";
 import type { Owner } from "./call-context.js";
 import type { Call } from "./call.js";
-import { type Invoke, invoker, overloadInvoker, type Target } from "./invoke.js";
 import type { AnyFunction } from "./options.js";
 import { errorMask } from "./returned-errors.js";
+import { type Invoke, invoker, overloadInvoker } from "./returned-value.js";
 
-export type { Target };
+/** A function as it was registered. */
+export interface Target {
+  fn: AnyFunction;
+  /** The object whose method it is. */
+  self?: object | undefined;
+}
 
 /** A function that can be called with what a client sent. Tools, resources and prompts all go through one. */
 export interface Binding {
@@ -33,7 +38,7 @@ export function bind(target: Target, signature: LinkedSignature, owner: Owner, s
       const values = decode(args);
       return isPromise(values) ? values.then((ready) => fill(ready, call)) : fill(values, call);
     },
-    invoke: invoker(target, signature),
+    invoke: invoker(applying(target), signature),
   };
 }
 
@@ -41,7 +46,7 @@ function bindOverloads(target: Target, signature: LinkedSignature, owner: Owner,
   const maskFor = ({ method }: Call) => errorMask(owner.environment, method, owner.name);
   const overloads = signature.overloads!.map((overload) => ({
     fill: filling(overload.parameters.map((parameter) => fillerOf(parameter, owner))),
-    invoke: overloadInvoker(target, signature, overload, maskFor),
+    invoke: overloadInvoker(applying(target), signature, overload, maskFor),
   }));
   // Calls are told apart by their `params`, which copies of a call share.
   const chosen = new WeakMap<JsonObject, Invoke>();
@@ -82,8 +87,12 @@ export function bindCustom(
   const fill = filling([undefined, ...rest]);
   return {
     prepare: (args, call) => after(schema.parse(args), (input) => fill([input], call)),
-    invoke: invoker(target, signature),
+    invoke: invoker(applying(target), signature),
   };
+}
+
+function applying({ fn, self }: Target): Invoke {
+  return (values) => fn.apply(self, values as never[]);
 }
 
 /** How a parameter is filled. Nothing for one that the arguments fill, or that is left alone. */

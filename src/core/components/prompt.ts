@@ -1,7 +1,7 @@
 import { after, type MaybePromise } from "../../protocol/maybe-async.js";
 import type { JsonObject, GetPromptResult } from "../../protocol/messages.js";
 import { namedArguments } from "../../schema/parameters.js";
-import { withErrorsMasked } from "../../schema/returned-errors.js";
+import { isError, withErrorsMasked } from "../../schema/returned-errors.js";
 import type { Signature } from "../../schema/signature.js";
 import { bind, type Target } from "./bind.js";
 import { toMessages } from "./blocks.js";
@@ -11,7 +11,7 @@ import type { Prompt } from "./component.js";
 import type { Environment } from "./environment.js";
 import { Filling } from "./filling.js";
 import { type ComponentOptions, describe, identify } from "./options.js";
-import { errorMask, throwIfError } from "./returned-errors.js";
+import { errorMask } from "./returned-errors.js";
 import { withTimeout } from "./timeout.js";
 
 export interface PromptOptions extends ComponentOptions, CompletionOptions {}
@@ -31,7 +31,7 @@ export function createPrompt(
   const mask = errorMask(environment, "prompts/get", name);
 
   const shape = (value: unknown): MaybePromise<GetPromptResult> => {
-    throwIfError(value);
+    if (isError(value)) throw value;
     return typeof value === "string"
       ? { description, messages: [{ role: "user", content: { type: "text", text: value } }] }
       : toMessages(withErrorsMasked(value, mask)).then((messages) => ({ description, messages }));

@@ -5,7 +5,7 @@ import type { Annotations, CacheHints, JsonObject, ResourceContents } from "../.
 import { toBase64 } from "../../schema/bytes.js";
 import { createJsonEncoder } from "../../schema/encoder.js";
 import { namedArguments } from "../../schema/parameters.js";
-import type { MaskError } from "../../schema/returned-errors.js";
+import { isError, type MaskError } from "../../schema/returned-errors.js";
 import type { Signature, Type } from "../../schema/signature.js";
 import { bind, type Target } from "./bind.js";
 import { fileContents } from "./blocks.js";
@@ -16,7 +16,7 @@ import { Audio, Image } from "./content.js";
 import type { Environment } from "./environment.js";
 import { Filling } from "./filling.js";
 import { type ComponentOptions, describe, identify } from "./options.js";
-import { errorMask, throwIfError } from "./returned-errors.js";
+import { errorMask } from "./returned-errors.js";
 import { withTimeout } from "./timeout.js";
 import { UriTemplate } from "./uri-template.js";
 
@@ -127,7 +127,7 @@ function reader(signature: Signature, mimeType: string | undefined, mask: MaskEr
   const alwaysJson = !signature.content && mimeTypeOf(signature.returns) === JSON_TYPE;
   return (uri: string, value: unknown): MaybePromise<ResourceContents> => {
     if (value === undefined) throw resourceNotFound(uri);
-    throwIfError(value);
+    if (isError(value)) throw value;
     // A string where an object was promised must fail the type check, and not be sent as text.
     if (alwaysJson) return json(uri, value);
     if (typeof value === "string") return { uri, mimeType: mimeType ?? TEXT, text: value };

@@ -1,4 +1,4 @@
-/** Calls a function, and gives the value that its result stands for. */
+/** Gives the value that a function's result stands for, where that is not the result itself. */
 import { after } from "../../protocol/maybe-async.js";
 import { createJsonEncoder } from "../../schema/encoder.js";
 import { sentPart } from "../../schema/encoding/sent-part.js";
@@ -8,35 +8,26 @@ import type { Overload } from "../../schema/signature.js";
 import { isMedia } from "./blocks.js";
 import type { Call } from "./call.js";
 import { ToolResult } from "./content.js";
-import type { AnyFunction } from "./options.js";
 import { mayBeWrapped, unwrap } from "./unwrap.js";
-
-/** A function as it was registered. */
-export interface Target {
-  fn: AnyFunction;
-  /** The object whose method it is. */
-  self?: object | undefined;
-}
 
 export type Invoke = (values: unknown[], call: Call) => unknown;
 
-export function invoker({ fn, self }: Target, signature: LinkedSignature | undefined): Invoke {
+export function invoker(apply: Invoke, signature: LinkedSignature | undefined): Invoke {
   const { serialize, yields } = signature ?? {};
-  const apply = (values: unknown[]) => fn.apply(self, values as never[]);
   const invoke: Invoke = mayBeWrapped(signature)
-    ? (values, { channel }) => after(apply(values), (value) => unwrap(value, yields, channel))
+    ? (values, call) => after(apply(values, call), (value) => unwrap(value, yields, call.channel))
     : apply;
   return serialize ? (values, call) => after(invoke(values, call), (value) => mapData(value, serialize)) : invoke;
 }
 
 /** The output schema has what any overload returns, so each result is first cut down to the one that was called. */
 export function overloadInvoker(
-  target: Target,
+  apply: Invoke,
   signature: LinkedSignature,
   overload: Overload,
   maskFor: (call: Call) => MaskError,
 ): Invoke {
-  const invoke = invoker(target, { ...signature, yields: overload.yields });
+  const invoke = invoker(apply, { ...signature, yields: overload.yields });
   const isWhole = JSON.stringify(overload.returns) === JSON.stringify(signature.returns);
   if (isWhole || signature.returnFaults || overload.returns?.kind === "any") return invoke;
   if (!overload.returns) {

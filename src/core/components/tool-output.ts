@@ -7,12 +7,11 @@ import { sentPart } from "../../schema/encoding/sent-part.js";
 import { outputSchema, type SchemaProfile } from "../../schema/json-schema.js";
 import { invalidResult, missingResult, ResultError } from "../../schema/problems.js";
 import { resultShape } from "../../schema/results.js";
-import { type MaskError, withErrorsMasked } from "../../schema/returned-errors.js";
+import { isError, type MaskError, withErrorsMasked } from "../../schema/returned-errors.js";
 import type { Signature } from "../../schema/signature.js";
 import { admitsNull } from "../../schema/types.js";
 import { isMedia, toBlocks } from "./blocks.js";
 import { type Content, ToolResult } from "./content.js";
-import { throwIfError } from "./returned-errors.js";
 import type { ToolOptions } from "./tool-options.js";
 
 /** How a tool's return values are advertised, and turned into results. */
@@ -42,7 +41,7 @@ export function typedOutput(
   return {
     schema: () => (isAdvertised ? outputSchema(signature, profile) : undefined),
     shape(value) {
-      throwIfError(value);
+      if (isError(value)) throw value;
       if ((value === undefined || value === null) && promisesValue(signature)) throw missingResult();
       if (signature.structured && value instanceof ToolResult)
         return typedResult(value, encode, mask, !signature.content);
@@ -134,12 +133,12 @@ export function customOutput(schema: AdoptedSchema, mask: MaskError, text?: Tool
     wrapped,
     schema: () => (wrapped ? wrapSchema(schema.jsonSchema) : schema.jsonSchema),
     async shape(returned) {
-      throwIfError(returned);
+      if (isError(returned)) throw returned;
       // The schema would copy an error's `message` into a plain object, where it could no longer be recognised.
       const value = withErrorsMasked(returned, mask);
       if (value instanceof ToolResult) {
-        const { structuredContent, isError } = value.options;
-        if (isError) return fullResult(value, mask);
+        const { structuredContent } = value.options;
+        if (value.options.isError) return fullResult(value, mask);
         if (!structuredContent)
           throw invalidResult([], "have structuredContent, since the tool has an `output` schema");
         const checked = await schema.parse(wrapped ? (structuredContent as JsonObject).result : structuredContent);

@@ -1,12 +1,13 @@
-import { after, isPromise } from "../../protocol/maybe-async.js";
+import { after, isPromise, type MaybePromise, pause } from "../../protocol/maybe-async.js";
 import type { JsonObject, ToolDefinition } from "../../protocol/messages.js";
+import type { Result, SerializedToolResult } from "../../protocol/results.js";
 import { propertiesOf } from "../../protocol/schema-reader.js";
 import type { CustomSchema } from "../../schema/custom.js";
 import { refuseInexact } from "../../schema/inexact-numbers.js";
 import { inputSchema } from "../../schema/json-schema.js";
 import { namedArguments } from "../../schema/parameters.js";
 import type { Signature } from "../../schema/signature.js";
-import { paced } from "../memory.js";
+import { COUNTED_FROM_BYTES, uncounted } from "../memory.js";
 import { checkArgumentNames } from "./argument-names.js";
 import { bind, bindCustom, type Binding, type Target } from "./bind.js";
 import type { Owner } from "./call-context.js";
@@ -101,17 +102,7 @@ function compose(
   output: ToolOutput,
   hooks: readonly ToolHooks[],
 ): { prepare: Prepare; run: Handler } {
-  const fail = (error: unknown): never => {
-    throw notARefusal(error);
-  };
-  const encode = paced((value) => {
-    try {
-      const result = output.shape(value);
-      return isPromise(result) ? result.then(undefined, fail) : result;
-    } catch (error) {
-      return fail(error);
-    }
-  });
+  const encode = (value: unknown) => encodeInTurn(output, value);
   const prepare = hooks.reduceRight<Prepare>(
     (next, hook) => (hook.prepare ? (args, call) => hook.prepare!(args, call, next) : next),
     binding.prepare,
@@ -129,6 +120,32 @@ function compose(
     },
   );
   return { prepare, run };
+}
+
+/** How much may be encoded before any of it has been counted against memory. */
+const BURST_CHARACTERS = 8 * 1024 * 1024;
+
+/**
+ * Encodes a result now or, after a burst of large ones, a moment later. Functions that return in the same tick would
+ * otherwise all have their results encoded before the first is counted.
+ */
+function encodeInTurn(output: ToolOutput, value: unknown): MaybePromise<Result> {
+  // Each timer has a turn of its own, in which its result is encoded, sent and counted.
+  if (uncounted.characters > BURST_CHARACTERS)
+    return pause(0).then(() => ((uncounted.characters = 0), encodeInTurn(output, value)));
+  try {
+    const result = output.shape(value);
+    if (isPromise(result)) return result.then(undefined, failAfterRun);
+    const length = (result as Partial<SerializedToolResult>).text?.length ?? 0;
+    if (length >= COUNTED_FROM_BYTES) uncounted.characters += length;
+    return result;
+  } catch (error) {
+    return failAfterRun(error);
+  }
+}
+
+function failAfterRun(error: unknown): never {
+  throw notARefusal(error);
 }
 
 function typedInput(target: Target, signature: Signature, owner: Owner): Input {
