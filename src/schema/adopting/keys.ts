@@ -43,19 +43,17 @@ function* strays(sent: unknown, parsed: unknown, outline: Outline, root: JsonObj
   if (branches.length === 0) return;
   const taken = isJsonObject(sent) && isJsonObject(parsed) ? branchTaken(sent, parsed, branches, root) : undefined;
   const naming = taken ? [taken] : branches;
-  for (const [key, member] of Array.isArray(sent) ? sent.entries() : Object.entries(sent)) {
-    const survivor = typeof parsed === "object" && parsed ? getOwn(parsed as JsonObject, String(key)) : undefined;
-    if (typeof key === "string" && !naming.some((schema) => names(schema, key))) {
-      if (survivor === undefined) yield { key, above, owner: sent as JsonObject, branches };
-    } else if (hasMembers(member)) {
-      yield* strays(member, survivor, outlineAt(branches, key, root), root, [...above, key]);
+  const isOpen = naming.some(takesAnyKey);
+  const survivorAt = (key: Key) =>
+    typeof parsed === "object" && parsed ? getOwn(parsed as JsonObject, key as string) : undefined;
+  for (const key of Array.isArray(sent) ? sent.keys() : Object.keys(sent)) {
+    const member = (sent as JsonObject)[key];
+    if (typeof key === "string" && !isOpen && !naming.some((schema) => names(schema, key))) {
+      if (survivorAt(key) === undefined) yield { key, above, owner: sent as JsonObject, branches };
+    } else if (typeof member === "object" && member !== null && !(Array.isArray(member) && member.length === 0)) {
+      yield* strays(member, survivorAt(key), outlineAt(branches, key, root), root, [...above, key]);
     }
   }
-}
-
-function hasMembers(value: unknown): boolean {
-  if (Array.isArray(value)) return value.length > 0;
-  return isJsonObject(value) && Object.keys(value).length > 0;
 }
 
 /** Zod and Valibot take the first branch that fits, and strip what only the others name. */
@@ -100,9 +98,12 @@ export function cut(value: unknown, outline: Outline, root: JsonObject): unknown
   return Object.fromEntries(keys.map((key) => [key, cut(value[key], outlineAt(branches, key, root), root)]));
 }
 
+function takesAnyKey(schema: JsonObject): boolean {
+  return !schema.properties || Boolean(schema.additionalProperties ?? schema.patternProperties);
+}
+
 function names(schema: JsonObject, key: string): boolean {
-  const isOpen = !schema.properties || Boolean(schema.additionalProperties ?? schema.patternProperties);
-  return isOpen || Object.hasOwn(propertiesOf(schema), key);
+  return takesAnyKey(schema) || Object.hasOwn(propertiesOf(schema), key);
 }
 
 function namesIn(branches: Outline): string[] {

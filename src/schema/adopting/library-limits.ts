@@ -7,25 +7,33 @@ import type { JsonObject } from "../../protocol/messages.js";
 import { patternTest } from "../patterns/pattern-test.js";
 import { hostOf, spendOnHost } from "../urls.js";
 import { isWorkLimited, spend } from "../work-limit.js";
+import { addShortcuts, shortcutOptions } from "./zod-shortcuts.js";
 
 /** For a schema that makes a new one at each level, and so never ends. */
 const MAX_PARTS = 50_000;
 /** What trying the branches of a union on an object costs. */
 const UNION_STEPS = 40;
-const roots = new WeakSet<object>();
+/** For each whole schema, the options with which it checks a large value. */
+const roots = new WeakMap<object, object>();
 const wrapped = new WeakSet<object>();
 
-export function limitLibrary(schema: object): void {
-  if (roots.has(schema)) return;
-  roots.add(schema);
+/** Gives the options with which the library should check a large value, so that it stops at the first few problems. */
+export function limitLibrary(schema: object): object {
+  const known = roots.get(schema);
+  if (known) return known;
   const vendor = (schema as Partial<StandardSchemaV1>)["~standard"]?.vendor ?? "zod";
   const parts = new Set(vendor === "zod" || vendor === "valibot" ? [schema] : []);
   for (const part of parts) {
-    if (!wrapped.has(part)) limitPart(part as JsonObject);
-    wrapped.add(part);
     if (parts.size < MAX_PARTS)
       for (const inner of partsOf(part as JsonObject)) if (Object(inner) === inner) parts.add(inner as object);
   }
+  const added = [...parts].filter((part) => !wrapped.has(part) && wrapped.add(part)) as JsonObject[];
+  for (const part of added) limitPart(part);
+  addShortcuts(added);
+  const isIntersection = (part: { _zod?: { def: JsonObject } }) => part._zod?.def.type === "intersection";
+  const options = shortcutOptions(parts.size >= MAX_PARTS || [...parts].some(isIntersection));
+  roots.set(schema, options);
+  return options;
 }
 
 function limitPart(part: JsonObject): void {

@@ -22,7 +22,7 @@ export interface Validator {
 }
 
 const MAX_MESSAGE_LENGTH = 400;
-/** Past this many values, a library is asked for only its first issue. */
+/** Past this many values, a library is asked for only its first few issues. */
 const MANY_VALUES = 2000;
 
 /** An issue with the arguments, as the model is told of it. */
@@ -76,9 +76,9 @@ function verdictOfThrown(error: unknown): Validation {
 
 /** @param mayBeAsync Whether a Zod schema may hold an async refinement. */
 export function run(schema: Schema, value: unknown, mayBeAsync: boolean): Validation | Promise<Validation> {
-  limitLibrary(schema);
+  const forLargeValue = limitLibrary(schema);
   // The libraries word every issue, which for a long list of wrong items takes seconds.
-  const options = roomAfter(value, MANY_VALUES) < 0 ? { abortEarly: true } : undefined;
+  const options = roomAfter(value, MANY_VALUES) < 0 ? forLargeValue : undefined;
   // Through Standard Schema, Zod starts an async refinement twice and drops the first promise, with its rejection.
   if (mayBeAsync && schema.safeParseAsync) return schema.safeParseAsync(value, options).then(zodVerdict);
   if (options && schema.safeParse) return zodVerdict(schema.safeParse(value, options));
@@ -94,9 +94,9 @@ function zodVerdict({ data, error }: ZodResult): Validation {
 function roomAfter(value: unknown, room: number): number {
   if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return room - 1;
   let left = room - 1;
-  for (const member of Array.isArray(value) ? value : Object.values(value)) {
-    if (left < 0) break;
-    left = roomAfter(member, left);
-  }
+  const keys = Array.isArray(value) ? undefined : Object.keys(value);
+  const { length } = keys ?? (value as unknown[]);
+  for (let index = 0; index < length && left >= 0; index++)
+    left = roomAfter((value as JsonObject)[keys ? keys[index]! : index], left);
   return left;
 }
