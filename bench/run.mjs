@@ -1,12 +1,14 @@
 // Measures plainmcp beside its peers. See docs/benchmarks.md for the method.
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { Command } from "commander";
+import { legacy } from "./harness/client.mjs";
 import { install } from "./harness/install.mjs";
 import { startIssuer } from "./harness/issuer.mjs";
 import { measure } from "./harness/measure.mjs";
 import { topFunctions } from "./harness/profile.mjs";
-import { cacheDir, prepare } from "./harness/programs.mjs";
+import { cacheDir, commandFor, prepare } from "./harness/programs.mjs";
 import { label, report } from "./harness/report.mjs";
 import { createWorkloads } from "./harness/workloads.mjs";
 import { rows, trialsOf } from "./rows.mjs";
@@ -39,8 +41,18 @@ function checkContenders(names) {
 
 const keyOf = (trial) => JSON.stringify(Object.entries(trial).sort(([a], [b]) => a.localeCompare(b)));
 
-/** Starts a server that compiles its TypeScript, so that its next start finds warm caches. */
+/** A built file saves its compiled code when it exits, which a server that is measured never gets to do. */
+function warmBuiltFile(trial) {
+  const { args, cwd, env } = commandFor(trial);
+  const params = { protocolVersion: legacy, capabilities: {}, clientInfo: { name: "bench", version: "1.0.0" } };
+  const requests = [{ method: "initialize", params }, { method: "tools/list" }];
+  const input = requests.map((request, id) => `${JSON.stringify({ jsonrpc: "2.0", id, ...request })}\n`).join("");
+  execFileSync(process.execPath, args, { cwd, env: { ...process.env, ...env }, input });
+}
+
+/** Starts a server that keeps a cache, so that its next start finds it warm. */
 async function warmCaches(trial, setup) {
+  if (trial.name === "plainmcp" && trial.form === "bundle") return warmBuiltFile(trial);
   const compiles = trial.form === "tsx" || (trial.name === "plainmcp" && !trial.form);
   const pace = { ...setup.pace, maxWarmUpMs: 0, timedMs: 0, sessions: 1 };
   if (compiles) await measure(trial, { ...setup, pace, profile: undefined });

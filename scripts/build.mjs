@@ -118,7 +118,10 @@ await build({
   entryPoints: { trpc: "src/providers/trpc/index.ts", nest: "src/frameworks/nest/index.ts" },
   plugins: [importByName],
 });
-// Loaded on a thread of its own, where it can share nothing.
-await build({ ...options, entryPoints: { hooks: "src/toolchain/loader/hooks.ts" } });
+// These can share nothing: one is loaded on a thread of its own, and the other ahead of a built file's code.
+await build({
+  ...options,
+  entryPoints: { hooks: "src/toolchain/loader/hooks.ts", "cached-script": "src/entries/cached-script.ts" },
+});
 fs.chmodSync("dist/cli.js", 0o755);
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });

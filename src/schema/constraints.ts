@@ -65,9 +65,9 @@ const NUMBER_RULES = [
 ] as const;
 
 export function numberRules(type: NumberType): ValueRule<number>[] {
-  return NUMBER_RULES.flatMap(([keyword, words, test]) => {
-    const limit = type[keyword];
-    return limit === undefined ? [] : { keyword, limit, demand: `${words} ${limit}`, test: test(limit) };
+  return NUMBER_RULES.filter((rule) => type[rule[0]] !== undefined).map(([keyword, words, test]) => {
+    const limit = type[keyword]!;
+    return { keyword, limit, demand: `${words} ${limit}`, test: test(limit) };
   });
 }
 

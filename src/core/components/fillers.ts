@@ -41,8 +41,10 @@ export class Fillers {
    * @param hasInput Its first parameter takes what the author's own schema parses.
    */
   async applyTo(signature: Signature, hasInput = false): Promise<Signature> {
+    for (const { parameters } of signature.overloads ?? [signature])
+      for (const parameter of parameters) for (const name of namesOf(parameter)) this.#built.add(name);
+    if (this.#byName.size === 0) return signature;
     const lists = (signature.overloads ?? [signature]).map(({ parameters }) => parameters);
-    for (const name of lists.flat().flatMap(namesOf)) this.#built.add(name);
     const filled = [...this.#byName.keys()].flatMap(
       (name) => lists.map((parameters) => placesOf(name, parameters)).find((places) => places.length > 0) ?? [],
     );
@@ -85,7 +87,8 @@ const nameOf = (parameter: Parameter) => ("name" in parameter ? parameter.name :
 function namesOf(parameter: Parameter): string[] {
   const leftOut = ("leftOut" in parameter && parameter.leftOut) || [];
   if (parameter.kind === "spread") return [...parameter.type.properties.map(({ name }) => name), ...leftOut];
-  return [nameOf(parameter) ?? [], leftOut].flat();
+  const name = nameOf(parameter);
+  return name === undefined ? leftOut : [name, ...leftOut];
 }
 
 function placesOf(name: string, parameters: Parameter[]): FilledParameter[] {

@@ -1,5 +1,6 @@
 /** The keys that the options of tools, resources and prompts may have. */
 import { messageOf, StartupError } from "../../protocol/errors.js";
+import { isJsonObject } from "../../protocol/messages.js";
 import { namedArguments } from "../../schema/parameters.js";
 import type { Signature, Source } from "../../schema/signature.js";
 import { checkOptions } from "../check-options.js";
@@ -56,6 +57,9 @@ export function checkComponentOptions(
   source: Source | undefined,
   added: Iterable<string> = [],
 ): void {
+  // Most functions have none, and a server with many starts sooner for skipping them.
+  if (isJsonObject(options) && Object.getPrototypeOf(options) === Object.prototype && Object.keys(options).length === 0)
+    return;
   const name = options?.name ?? signature?.name;
   const owner = name ? `the ${kind} "${name}"` : `this ${kind}`;
   try {

@@ -64,11 +64,17 @@ function downgradeChoices(field: unknown): unknown {
 function downgradeTool(tool: JsonObject): JsonObject {
   const spellOut = (schema: unknown) => (schema === true ? {} : schema === false ? { not: {} } : schema);
   const { inputSchema, outputSchema } = tool;
+  if (!hasBooleanProperty(inputSchema) && !hasBooleanProperty(outputSchema)) return tool;
   return {
     ...tool,
     inputSchema: mapProperties(inputSchema, spellOut),
     outputSchema: mapProperties(outputSchema, spellOut),
   };
+}
+
+function hasBooleanProperty(schema: unknown): boolean {
+  if (!isJsonObject(schema) || !isJsonObject(schema.properties)) return false;
+  return Object.values(schema.properties).some((property) => typeof property === "boolean");
 }
 
 function mapProperties(schema: unknown, change: (property: unknown) => unknown): unknown {

@@ -19,6 +19,7 @@ import { definePlugin } from "../define-plugin.js";
 import { plainmcp } from "../plugin.js";
 import { callsRun, makesServer } from "../sources.js";
 import { checkTsconfigOf } from "../tsconfig.js";
+import { runAsScript } from "./as-script.js";
 import { declaringMain, DEFINE_MAIN } from "./main-module.js";
 import { packageName } from "./packages.js";
 import * as resolvers from "./resolvers.js";
@@ -97,7 +98,21 @@ export async function bundle(entry: string, options: BundleOptions): Promise<Bun
     imports.map((each) => packageName(each.path)),
   );
   for (const name of needs.keys()) if (!imported.includes(name) && !ownNeeds.includes(name)) needs.delete(name);
-  return { files: outputFiles!, needs, ownNeeds };
+  // Node does not apply a source map to a script.
+  const files = isNode && !options.sourcemap ? await withCodeCache(outputFiles!, options) : outputFiles!;
+  return { files, needs, ownNeeds };
+}
+
+async function withCodeCache(files: OutputFile[], options: BundleOptions): Promise<OutputFile[]> {
+  const [main, ...others] = files;
+  const contents = runAsScript(main!.text);
+  if (!contents) return files;
+  const { outputFiles } = await run(options, {
+    stdin: { contents, resolveDir: resolvers.OWN_DIRECTORY },
+    plugins: [resolvers.builtinDefaults],
+    minify: true,
+  });
+  return [...outputFiles!, ...others];
 }
 
 async function joinApplication(entry: string, options: BundleOptions, needs: Bundle["needs"]): Promise<Application> {

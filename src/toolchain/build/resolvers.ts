@@ -86,6 +86,18 @@ export const lazyBuiltins: Plugin = {
   },
 };
 
+/** For code that imports only the default export of built-in modules. An `import` would load each of their lazy members. */
+export const builtinDefaults: Plugin = {
+  name: "plainmcp-builtin-defaults",
+  setup(build) {
+    const namespace = "builtin";
+    build.onResolve({ filter: BUILTIN }, ({ path }) => ({ path, namespace }));
+    build.onLoad({ filter: /^/, namespace }, ({ path }) => ({
+      contents: `export default process.getBuiltinModule(${JSON.stringify(path)});`,
+    }));
+  },
+};
+
 /** Built-in modules come from the host. A Worker knows them only by their `node:` names. */
 export const hostBuiltins: Plugin = {
   name: "plainmcp-host-builtins",

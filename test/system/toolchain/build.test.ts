@@ -18,13 +18,49 @@ test("a built file runs alone, without eval, and takes the flags of run", async 
 
   await expectShop(production, [NO_EVAL, "app.mjs"]);
   for (const secret of ["mon caf", ROOT, "typescript"]) expect(production.read("app.mjs")).not.toContain(secret);
-  expect(fs.existsSync(production.cache)).toBe(false);
   const url = await addressOf(production.spawn(["app.mjs", "--transport", "http", "--port", "0", "--path", "/x"]));
   expect(url.pathname).toBe("/x");
   expect(await production.refusal(["app.mjs", "--port", "x"])).toMatch(/^.*--port.*$/);
   const again = ["--transport", "http", "--port", url.port];
   expect(await production.refusal(["app.mjs", ...again])).toMatch(/^Port \d+ is already in use.*$/);
   expect(await project.refusal([CLI, "run", "src/server.ts", ...again])).toMatch(/^Port \d+ is already in use.*$/);
+});
+
+test("a built file reuses its compiled code, but not after an edit or damage, and needs no cache", async () => {
+  const production = await shipped(new Project({ "tools.ts": 'export const word = () => "first";' }), "tools.ts");
+  const word = async (env) => (await production.serve(["app.mjs"], { word: {} }, { env })).results.word.content[0].text;
+  const entries = () => fs.readdirSync(production.cache).map((name) => path.join(production.cache, name));
+
+  expect(await word({ NODE_DISABLE_COMPILE_CACHE: "1" })).toBe("first");
+  expect(await word({ PLAINMCP_CACHE_DIR: production.path("app.mjs/cache") })).toBe("first");
+  expect(fs.existsSync(production.cache)).toBe(false);
+
+  await word();
+  const [entry] = entries();
+  const written = fs.statSync(entry).ino;
+  expect(await word()).toBe("first");
+  expect(fs.statSync(entry).ino).toBe(written);
+
+  // V8 itself compares only the length of the source.
+  production.write({ "app.mjs": production.read("app.mjs").replace('=>"first"', '=>"other"') });
+  expect(await word()).toBe("other");
+  fs.writeFileSync(entry, fs.readFileSync(entry).fill(7, fs.statSync(entry).size - 50_000));
+  expect(await word()).toBe("other");
+  expect(entries()).toEqual([entry]);
+});
+
+test("a built file has its own `import.meta`, and imports by a computed name from beside itself", async () => {
+  const source = `
+    export async function plugin(name: string): Promise<string[]> {
+      return [(await import(name)).default, import.meta.filename, "import(name) import.meta"];
+    }`;
+  const production = await shipped(new Project({ "tools.ts": source }), "tools.ts");
+  production.write({ "beside.mjs": 'export default "found";' });
+
+  const { results } = await production.serve(["app.mjs"], { plugin: { name: "./beside.mjs" } });
+
+  const expected = ["found", production.path("app.mjs"), "import(name) import.meta"];
+  expect(results.plugin.structuredContent.result).toEqual(expected);
 });
 
 test("a file of functions builds with no plainmcp installed, to under 200 KB, and leaves node:http unloaded", async () => {
