@@ -53,6 +53,7 @@ export { type TemplateValues, UriTemplate } from "./core/components/uri-template
 export { withAsk } from "./core/components/with-ask.js";
 export { restoreAuth, type ServerConfig } from "./core/config.js";
 export { detach } from "./core/detach.js";
+export { onReference } from "./core/dispatch/references.js";
 export type { Interceptor, Middleware } from "./core/dispatch/middleware.js";
 export type { Phase, ServerEvent } from "./core/events.js";
 export type { ExtensionContext } from "./core/extension.js";

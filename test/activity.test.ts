@@ -1,5 +1,6 @@
 import { AuthorizationError, type Context, Server, ToolError, ToolResult, ValidationError } from "plainmcp";
 import { activity } from "plainmcp/activity";
+import { asTools, toolSearch } from "plainmcp/providers";
 import { connect } from "plainmcp/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
@@ -8,8 +9,8 @@ import { addressOf, CLI, Project } from "./toolchain/project.js";
 
 const auth = { verify: (token) => (token === "expired" ? null : { subject: "ada", scopes: [token] }) };
 
-async function shop(options = {}) {
-  const server = new Server({ name: "shop", auth, logger() {} }).use(activity(options));
+async function shop(options = {}, serverOptions = {}) {
+  const server = new Server({ name: "shop", auth, logger() {}, ...serverOptions }).use(activity(options));
   server.tools({
     echo: (text: string) => ({ text }),
     order: (lines: { sku: string; sizes?: Record<string, number> }[]) => lines.length,
@@ -33,6 +34,7 @@ async function shop(options = {}) {
   const client = await connect(server, { onElicit: () => ({ action: "accept", content: {} }) });
   const get = (path, headers = {}) => server.fetch(new Request(`http://shop.example${path}`, { headers }));
   return {
+    server,
     client,
     get,
     call: (name, args = {}, callOptions?) => client.callTool(name, args, callOptions).catch(() => {}),
@@ -93,6 +95,113 @@ test("a cancelled call is no error, and a replayed one counts once", async () =>
       calls: [{ outcome: "ok" }, { outcome: "cancelled" }],
     }),
   );
+});
+
+test("a call is in the feed while it runs, and one that ignores its cancellation is counted when it ends", async () => {
+  const { server, call, report } = await shop({ values: true });
+  let fail;
+  await server.tool(() => new Promise<void>((_, reject) => (fail = reject)), { name: "stubborn" }).ready();
+  const cancel = new AbortController();
+  void call("stubborn", {}, { signal: cancel.signal });
+  const comesTo = (outcome, calls) =>
+    eventually(async () => expect(await report()).toMatchObject({ calls: [{ id: 1, outcome }], total: { calls } }));
+
+  await comesTo("running", 0);
+  cancel.abort();
+  await comesTo("cancelled", 0);
+  fail(new Error("late"));
+  await comesTo("exception", 1);
+});
+
+test("a failure outlasts any number of results, and the report says what was dropped", async () => {
+  const { call, report } = await shop({ values: true, maxBytes: 200_000 });
+  await call("fail", { how: "TypeError", text: "rare" });
+  for (let made = 0; made < 30; made++) await call("echo", { text: "x".repeat(10_000) });
+  const { calls, dropped } = await report();
+  expect(calls[0].outcome).toBe("exception");
+  expect(dropped).toEqual({ failed: 0, other: 31 - calls.length });
+  expect(dropped.other).toBeGreaterThan(20);
+});
+
+test.each([
+  [false, ["is not valid", "a ValidationError was thrown", "is required"]],
+  [true, ['must be "eu" or "us"', "No street <street> (of 2)", 'is required and must be "eu" or "us"']],
+])("each reason for a refusal has a count of its own (values: %s)", async (values, reasons) => {
+  const { server, call, report } = await shop({ values });
+  function ship(zone: "eu" | "us", street: string) {
+    throw new ValidationError(`No street ${street} (of 2)`);
+  }
+  await server.tool(ship).ready();
+  for (let made = 0; made < 9; made++) await call("ship", { zone: `z${made}`, street: "a" });
+  for (const street of ["Elm (north)", "Oak+", "\\d"]) await call("ship", { zone: "eu", street });
+  await call("ship", { street: "a" });
+  expect((await report()).tools[0].refusals).toEqual([
+    { path: "zone", reason: reasons[0], count: 9 },
+    { path: "", reason: reasons[1], count: 3 },
+    { path: "zone", reason: reasons[2], count: 1 },
+  ]);
+});
+
+test("the tools that an extension answers are counted, and a forwarded call counts once, as its tool's", async () => {
+  const { server, call, report } = await shop();
+  server.use(toolSearch()).use(asTools());
+  await call("search_tools", { query: "echo" });
+  await call("search_tools", { SECRET: 1 });
+  await call("call_tool", { name: "SECRET" });
+  await call("call_tool", {});
+  await call("call_tool", { name: "echo", arguments: { text: "a" } });
+  await call("call_tool", { name: "echo" });
+  await call("read_resource", { uri: "no://SECRET" });
+  await call("list_prompts");
+  const seen = await report();
+
+  expect(seen.tools.map(({ name, calls, errors }) => `${name} ${calls} ${errors}`)).toEqual([
+    "search_tools 2 1",
+    "call_tool 2 2",
+    "echo 2 1",
+    "read_resource 1 1",
+    "list_prompts 1 0",
+  ]);
+  expect(seen.calls).toHaveLength(8);
+  expect(seen.tools[1].refusals).toEqual([{ path: "name", reason: "is required", count: 1 }]);
+  expect(seen.overview.tools).toContainEqual({ name: "call_tool" });
+  expect(JSON.stringify(seen)).not.toContain("SECRET");
+});
+
+test("a masked error has the reference that its client was given, and a mapped one has none", async () => {
+  const { server, client, report } = await shop(
+    {},
+    { mapError: (error) => (error instanceof TypeError ? "No." : undefined) },
+  );
+  await server.tool(() => Promise.reject(new Error("down")), { name: "charge", once: true }).ready();
+  const told = [
+    await client.callTool("fail", { how: "string", text: "a" }),
+    await client.callTool("charge", { idempotencyKey: "k1" }),
+    await client.callTool("fail", { how: "TypeError", text: "a" }),
+  ].map(({ content }) => /reference ([\w-]+)/.exec(content[0].text)?.[1]);
+
+  expect(told).toEqual([expect.any(String), expect.any(String), undefined]);
+  expect((await report()).calls.map(({ reference }) => reference)).toEqual(told);
+});
+
+test("an error shows its code, the errors that it gathers and its cause, however long its message is", async () => {
+  const { server, call, report } = await shop({ values: true });
+  const refused = (host) => Object.assign(new Error(`connect to ${host}`), { code: "ECONNREFUSED" });
+  const circular = new Error("circular");
+  const errors = [
+    new TypeError("x".repeat(50_000), { cause: new AggregateError([refused("a"), refused("b")]) }),
+    Object.assign(circular, { cause: circular }),
+    Object.defineProperty(new Error("odd"), "code", { get: () => JSON.parse("{") }),
+  ];
+  await server.tool((index: number) => Promise.reject(errors[index]), { name: "raise" }).ready();
+  for (const index of errors.keys()) await call("raise", { index });
+  const texts = (await report()).calls.map(({ values }) => JSON.parse(values).error);
+
+  expect(texts[0]).toMatch(
+    /^TypeError: x+…\n +at [^]*Caused by AggregateError\n[^]*1 of 2: Error: connect to a \(code ECONNREFUSED\)[^]*connect to b/,
+  );
+  expect(texts[1]).toMatch(/Caused by …$/);
+  expect(texts[2]).toContain("cannot be read");
 });
 
 test.each([false, true])("invented names and large values take bounded room (values: %s)", async (values) => {

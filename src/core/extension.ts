@@ -1,6 +1,6 @@
 /** The seam on which every built-in feature stands, and any other package can. */
 import { type ProtocolError, StartupError, type ToolError } from "../protocol/errors.js";
-import type { JsonObject } from "../protocol/messages.js";
+import type { JsonObject, ToolDefinition } from "../protocol/messages.js";
 import { weighJson } from "../protocol/weight.js";
 import { listThrough } from "./catalog/listing.js";
 import type { Transform } from "./catalog/sources.js";
@@ -55,6 +55,15 @@ export interface ExtensionContext {
    * only what this server's own clients send, and nothing once the server is mounted on another.
    */
   intercept(method: string, interceptor: Interceptor, options?: Pick<MiddlewareOptions, "outermost">): void;
+  /**
+   * Tells other extensions of a tool that an interceptor lists and answers itself, so that they can tell its name from
+   * one that a caller has made up.
+   * @example
+   * context.declareTool({ name: "help", inputSchema: { type: "object" } });
+   */
+  declareTool(definition: ToolDefinition): void;
+  /** The tools that have been given to `declareTool`, by name. */
+  readonly declaredTools: ReadonlyMap<string, ToolDefinition>;
 
   /**
    * Changes or leaves out components, whether they are this server's own or mounted.
@@ -116,6 +125,7 @@ export function contextOf(core: ServerCore): ExtensionContext {
 
 function createContext(core: ServerCore): ExtensionContext {
   const { config, storage, tree, router, lifecycle, toolWrappers } = core;
+  const declaredTools = new Map<string, ToolDefinition>();
 
   function transform(change: Transform): void {
     core.catalog.sources.addTransform(change);
@@ -145,6 +155,8 @@ function createContext(core: ServerCore): ExtensionContext {
     declareCapability: (name, settings = {}) => void router.capabilities.set(name, settings),
     serveMethod: (method, handler) => router.serve(method, handler),
     intercept: (method, interceptor, options) => router.intercept(method, interceptor, options),
+    declareTool: (definition) => void declaredTools.set(definition.name, definition),
+    declaredTools,
     transform,
     hide: (isHidden) =>
       transform((component) => ({

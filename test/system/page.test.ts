@@ -36,7 +36,7 @@ test("it shows another client's calls as they come, with their figures, refusals
   for (let made = 0; made < 3; made++) await call("order", { sku: "A", units: 1.5, to: { city: "Oslo" } });
   await call("charge");
 
-  await shows(card("By tool"), /order\s+4\s+75%(\s+[\d.]+ m?s){3}\s+charge\s+1\s+100%/);
+  await shows(card("By tool"), /order\s+4\s+3\s+75%(\s+[\d.]+ m?s){3}\s+charge\s+1\s+1\s+100%/);
   await shows(card("Most refused arguments"), /order units\s+must be an integer\s+3/);
   expect(await card("Never called").getByRole("link").allInnerTexts()).toEqual(["paint", "wait", "pixel"]);
   const hasBars = (canvas) => {
@@ -228,7 +228,7 @@ test("with 2,000 tools it draws a few, and finds any", async () => {
   expect(await page.locator("*").count()).toBeLessThan(2000);
   await card("Never called").getByRole("button", { name: "Show more (1,988)" }).click();
   await shows(card("Never called"), "tool47");
-  await page.getByRole("searchbox").fill("1999");
+  await page.getByLabel("Filter tools").fill("1999");
   await page.keyboard.press("Enter");
   await page.getByRole("button", { name: "Call", exact: true }).click();
   await shows(page.getByRole("status"), "1999");

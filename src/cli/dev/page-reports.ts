@@ -1,7 +1,5 @@
 /** What a version's process tells the page about its tools and their calls. */
 import { MemoryClient } from "../../client/memory-client.js";
-import type { Channel } from "../../core/components/call.js";
-import { chain, type Interceptor } from "../../core/dispatch/middleware.js";
 import type { ExtensionContext } from "../../core/extension.js";
 import { observe } from "../../extensions/activity/observe.js";
 import type { ObservedCall, ToolEntry } from "../../extensions/activity/report.js";
@@ -35,17 +33,11 @@ export async function connectPage(server: Server, report: (tools: ToolEntry[]) =
   return page;
 }
 
-/**
- * Reports each call of a tool once. Middleware alone would miss the calls that tool search refuses ahead of it, so
- * calls to an unknown name are also observed by an interceptor.
- */
+/** Reports each call of a tool. The keys begin with the process's id, since several versions can run at once. */
 export function reportCalls(server: Server, context: ExtensionContext, report: (call: ObservedCall) => void): void {
-  const reported = new WeakSet<Channel>();
-  const observer = observe(server, true, (call, { channel }) => {
-    if (!reported.has(channel)) report(call);
-    reported.add(channel);
+  observe(server, context, {
+    values: true,
+    repeatable: true,
+    report: (call) => report({ ...call, key: `${process.pid}.${call.key}` }),
   });
-  server.use(observer, OBSERVING);
-  const observeUnknown: Interceptor = (call, next) => (server.componentOf(call) ? next : chain([observer], next))(call);
-  context.intercept("tools/call", observeUnknown, { outermost: true });
 }

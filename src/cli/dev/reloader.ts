@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import path from "node:path";
+import { OpenCalls } from "../../extensions/activity/open-calls.js";
 import type { ObservedCall } from "../../extensions/activity/report.js";
 import { within } from "../../protocol/maybe-async.js";
 import type { RunOptions } from "../../server/host.js";
@@ -146,12 +147,15 @@ export class Reloader extends EventEmitter<Events> {
   #spawn(): Version {
     this.#starting?.stop();
     const version = (this.#starting = new Version(this.#flags.transport === "stdio", this.#env));
+    const open = new OpenCalls();
+    version.on("called", (call) => open.follow(call));
     this.versions.add(version);
     version.on("called", (call) => this.emit("called", call));
     version.on("tools", () => this.emit("changed"));
     version.on("fault", (fault) => this.#report(fault, "Nothing caught this, so it would stop a deployed server."));
     void version.exited.then((how) => {
       this.versions.delete(version);
+      for (const call of open.endAll(`The server's process ended (${how}).`)) this.emit("called", call);
       if (version === this.current && !this.#isClosed) this.#recover(`The server's process ended (${how}).`);
     });
     return version;

@@ -11,8 +11,10 @@ import { isPromise } from "../../protocol/maybe-async.js";
 import type { JsonObject } from "../../protocol/messages.js";
 import { errorResult } from "../../protocol/results.js";
 import { ResultError } from "../../schema/problems.js";
+import type { Call } from "../components/call.js";
 import { inPlaceOf, notARefusal } from "../components/refusal.js";
 import type { ServerConfig } from "../config.js";
+import { newReference } from "./references.js";
 
 export type FailureConfig = Pick<ServerConfig, "log" | "maskErrorDetails" | "mapError">;
 
@@ -45,7 +47,7 @@ export function failureMessage(error: unknown, method: string, name: string, con
 /** Logs what was thrown, and gives what the client may see of it. Nothing else decides what is masked. */
 export function describeFailure(
   thrown: unknown,
-  { method, params }: { method: string; params: JsonObject },
+  { method, params, channel }: Pick<Call, "method" | "params"> & Partial<Pick<Call, "channel">>,
   config: FailureConfig,
 ): JsonObject | ProtocolError {
   const { log, maskErrorDetails } = config;
@@ -76,7 +78,7 @@ export function describeFailure(
     log({ level: "warning", message: `Not authorized: ${messageOf(error)}`, ...where });
     return report(ErrorCode.forbidden, messageOf(error));
   }
-  const reference = crypto.randomUUID().slice(0, 13);
+  const reference = newReference(channel);
   log({ level: "error", message: "Unexpected error", reference, error, ...where });
   const summary = error instanceof ResultError ? error.summary : "Internal error";
   return report(

@@ -1,11 +1,12 @@
-import { checkOptions, StartupError, type Tool } from "../../toolkit.js";
+import { checkOptions, type ExtensionContext, StartupError, type Tool } from "../../toolkit.js";
 import type { Extension, Server } from "../../index.js";
+import type { HistoryLimits } from "./history.js";
 import { observe } from "./observe.js";
-import { type HistoryLimits, Recorder } from "./recorder.js";
+import { Recorder } from "./recorder.js";
 import type { Overview } from "./report.js";
 import { addPageRoutes } from "./routes.js";
 
-export type { HistoryLimits } from "./recorder.js";
+export type { HistoryLimits } from "./history.js";
 
 export interface ActivityOptions extends HistoryLimits {
   /** Where the page is served. Default `/activity`. */
@@ -19,6 +20,8 @@ export interface ActivityOptions extends HistoryLimits {
 /**
  * Records this process's tool calls in memory, and serves a page that shows them. The server needs `auth`.
  * It also sees the calls that other middleware refuses.
+ * @example
+ * server.use(activity({ scope: "ops" }));
  */
 export function activity(options: ActivityOptions = {}): Extension {
   checkOptions("activity()", options, ["path", "scope", "values", "maxCalls", "maxBytes"]);
@@ -35,28 +38,26 @@ export function activity(options: ActivityOptions = {}): Extension {
   }
 
   return {
-    install(server) {
+    install(server, context) {
       demand(
         typeof server.config.auth === "object",
         `the page needs a token with the scope ${scope}, so the server needs \`auth\`. On your own machine, use \`plainmcp dev\`.`,
       );
       const recorder = new Recorder({ maxCalls, maxBytes });
-      server.use(
-        observe(server, values, (call) => recorder.add(call)),
-        { outermost: true, sameForAll: true },
-      );
-      addPageRoutes(server, { path, scopes: [scope], recorder, overview: overviewOf(server, values) });
+      observe(server, context, { values, report: (event) => recorder.add(event) });
+      addPageRoutes(server, { path, scopes: [scope], recorder, overview: overviewOf(server, context, values) });
     },
   };
 }
 
-function overviewOf(server: Server, recordsValues: boolean): () => Overview {
+function overviewOf(server: Server, context: ExtensionContext, recordsValues: boolean): () => Overview {
   const { name, version } = server.config.info;
   let latest: { tools: readonly Tool[]; overview: Overview } | undefined;
   return () => {
     const tools = server.list("tool");
     if (latest?.tools !== tools) {
-      latest = { tools, overview: { name, version, recordsValues, tools: tools.map((tool) => ({ name: tool.name })) } };
+      const names = new Set([...context.declaredTools.keys(), ...tools.map((tool) => tool.name)]);
+      latest = { tools, overview: { name, version, recordsValues, tools: [...names].map((each) => ({ name: each })) } };
     }
     return latest.overview;
   };

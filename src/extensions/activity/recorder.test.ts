@@ -4,7 +4,11 @@ import { excerpt } from "./excerpt.js";
 import { Recorder } from "./recorder.js";
 
 const OVERVIEW = { name: "shop", version: "1", tools: [], recordsValues: true };
-const call = (fields = {}) => ({ tool: "quote", endedAt: Date.now(), durationMs: 1, outcome: "ok", ...fields });
+const call = (fields = {}, key = 0) => ({
+  kind: "call",
+  key,
+  call: { tool: "quote", startedAt: Date.now(), durationMs: 1, outcome: "ok", ...fields },
+});
 const reportOf = (recorder, query = {}, overview = OVERVIEW) => recorder.report(new URLSearchParams(query), overview);
 
 afterEach(() => void vi.useRealTimers());
@@ -73,8 +77,22 @@ test("the history is bounded by count and by size, and the figures go on", () =>
   ]) {
     const recorder = new Recorder(limits);
     for (let made = 0; made < 50; made++) recorder.add(call({ values: "x".repeat(10_000) }));
-    const { calls, oldestId, total } = reportOf(recorder);
-    expect([calls.length, oldestId, total.calls]).toEqual([kept, 51 - kept, 50]);
+    const { calls, dropped, total } = reportOf(recorder);
+    expect([calls.length, dropped.other, total.calls]).toEqual([kept, 50 - kept, 50]);
+  }
+});
+
+test("a flood of failures, of successes or of open calls leaves the others their share", () => {
+  const kinds = [{ outcome: "error" }, { outcome: "ok" }, { outcome: "running", durationMs: undefined }];
+  for (const limits of [{ maxCalls: 100 }, { maxBytes: 60_000 }]) {
+    for (const flood of kinds) {
+      const recorder = new Recorder(limits);
+      let key = 0;
+      for (const kind of [...kinds, flood]) for (let made = 0; made < 200; made++) recorder.add(call(kind, ++key));
+      const { calls } = reportOf(recorder);
+      const kept = kinds.map(({ outcome }) => calls.filter((each) => each.outcome === outcome).length);
+      expect(kept).toEqual([60, 20, 20].map((share) => expect.closeTo(share, -0.5)));
+    }
   }
 });
 
@@ -104,4 +122,22 @@ test("an excerpt of a small value is the value, and of any other is small", () =
     expect(JSON.stringify(excerpt(large)).length).toBeLessThan(30_000);
     expect(JSON.stringify(excerpt(large))).toContain("…");
   }
+});
+
+test("no member of an excerpt pushes out another", () => {
+  const long = "x".repeat(20_000);
+  const copy = excerpt({
+    a: long,
+    rows: Array(5000).fill("row"),
+    b: { c: long, d: 4 },
+    list: [long, "last"],
+    e: "five",
+  });
+  expect(copy).toMatchObject({
+    a: expect.stringMatching(/^x{1000,}…$/),
+    b: { d: 4 },
+    list: [expect.any(String), "last"],
+    e: "five",
+  });
+  expect(Object.keys(copy)).toEqual(["a", "rows", "b", "list", "e"]);
 });

@@ -1,63 +1,72 @@
+import { History, type HistoryLimits } from "./history.js";
 import {
-  isFailure,
   type ObservedCall,
+  isFailure,
+  type CallState,
   type Overview,
   RANGES_MS,
   type Range,
-  type RecordedCall,
   type Report,
 } from "./report.js";
 import { toSample } from "./tally.js";
 import { Usage } from "./usage.js";
 
-export interface HistoryLimits {
-  /** How many calls the feed keeps. Default 1,000. */
-  maxCalls?: number;
-  /** How much memory they may take. Default 4 MiB. */
-  maxBytes?: number;
-}
-
 /** Only tools that come and go at run time could fill this. */
 const MAX_TOOLS = 5000;
-/** A record's own fields, with the longest names that they can hold. */
-const RECORD_BYTES = 600;
 
 /** Keeps the latest calls, and figures for all that there have been. */
 export class Recorder {
-  readonly #maxCalls: number;
-  readonly #maxBytes: number;
-  readonly #calls: RecordedCall[] = [];
+  readonly #history: History;
   readonly #tools = new Map<string, Usage>();
   readonly #total = new Usage();
-  #bytes = 0;
+  #changes = 0;
   /** Workers have neither a clock nor randomness at start-up, so these two may be set on first use. */
   #since = Date.now();
   #epoch: string | undefined;
   #overview: Overview | undefined;
   #overviews = 0;
 
-  constructor({ maxCalls = 1000, maxBytes = 4 * 1024 * 1024 }: HistoryLimits = {}) {
-    this.#maxCalls = maxCalls;
-    this.#maxBytes = maxBytes;
+  constructor(limits: HistoryLimits = {}) {
+    this.#history = new History(limits);
   }
 
-  add(call: ObservedCall): void {
-    const id = this.#total.lastId + 1;
-    const sample = toSample(call.endedAt, call.durationMs, isFailure(call.outcome));
-    this.#since ||= call.endedAt;
-    this.#total.add(id, sample);
-    if (call.tool !== undefined) {
-      const usage = this.#usageOf(call.tool);
-      usage.add(id, sample);
-      for (const refusal of call.refusals ?? []) usage.countRefusal(refusal);
+  add(event: ObservedCall): void {
+    const { key } = event;
+    const { open, failed } = this.#history.groups;
+    const change = ++this.#changes;
+    if (event.kind === "reference") {
+      const call = failed.take(key);
+      return call && this.#history.add(key, { ...call, reference: event.reference, change });
     }
+    const id = open.take(key)?.id ?? change;
+    if (event.kind === "withdrawn") return;
     // The feed has no use for the refusals, and they would need counting in its size.
-    const { tool, client, endedAt, durationMs, outcome, errorName, values } = call;
-    const record = { id, tool, client, endedAt, durationMs, outcome, errorName, values };
-    this.#calls.push(record);
-    this.#bytes += sizeOf(record);
-    while (this.#calls.length > this.#maxCalls || this.#bytes > this.#maxBytes)
-      this.#bytes -= sizeOf(this.#calls.shift()!);
+    const { tool, client, startedAt, durationMs, outcome, errorName, reference, values, repeat } = event.call;
+    this.#history.add(key, {
+      id,
+      change,
+      tool,
+      client,
+      startedAt,
+      durationMs,
+      outcome,
+      errorName,
+      reference,
+      values,
+      repeat,
+    });
+    this.#count(event.call, change);
+  }
+
+  #count({ tool, startedAt, durationMs, outcome, refusals = [] }: CallState, change: number): void {
+    this.#since ||= startedAt;
+    if (durationMs === undefined) return;
+    const sample = toSample(startedAt + durationMs, durationMs, isFailure(outcome));
+    this.#total.add(change, sample);
+    if (tool === undefined) return;
+    const usage = this.#usageOf(tool);
+    usage.add(change, sample);
+    for (const refusal of refusals) usage.countRefusal(refusal);
   }
 
   /**
@@ -71,23 +80,23 @@ export class Recorder {
     if (overview !== this.#overview) this.#overviews++;
     this.#overview = overview;
 
-    const [epoch, lastId, overviews] = (query.get("cursor") ?? "").split(".");
+    const [epoch, changes, overviews] = (query.get("cursor") ?? "").split(".");
     const fresh = epoch !== this.#epoch;
-    const after = fresh ? 0 : Number(lastId);
+    const after = fresh ? 0 : Number(changes);
     const tool = query.get("tool");
     const plotted = tool === null ? this.#total : (this.#tools.get(tool) ?? new Usage());
     const range = (Object.keys(RANGES_MS) as Range[]).find((name) => name === query.get("range")) ?? "5m";
     return {
-      cursor: [this.#epoch, this.#total.lastId, this.#overviews].join("."),
+      cursor: [this.#epoch, this.#changes, this.#overviews].join("."),
       fresh,
       since: this.#since,
+      now,
       overview: fresh || Number(overviews) !== this.#overviews ? overview : undefined,
       total: this.#total.tally.figures(),
       tools: [...this.#tools]
-        .filter(([, usage]) => usage.lastId > after)
+        .filter(([, usage]) => usage.lastChange > after)
         .map(([name, { tally, refusals }]) => ({ name, ...tally.figures(), refusals })),
-      calls: this.#calls.filter(({ id }) => id > after),
-      oldestId: this.#total.lastId - this.#calls.length + 1,
+      ...this.#history.report(after),
       points: plotted.timelines[range].points(now),
     };
   }
@@ -102,11 +111,7 @@ export class Recorder {
   }
 
   #forgetIdlest(): void {
-    const [idlest] = [...this.#tools].reduce((a, b) => (a[1].lastId < b[1].lastId ? a : b));
+    const [idlest] = [...this.#tools].reduce((a, b) => (a[1].lastChange < b[1].lastChange ? a : b));
     this.#tools.delete(idlest);
   }
-}
-
-function sizeOf({ values = "" }: RecordedCall): number {
-  return RECORD_BYTES + 2 * values.length;
 }

@@ -1,24 +1,51 @@
-import { isJsonObject, type Problem, type Tool } from "../../toolkit.js";
+import { ArgumentsError, isJsonObject, messageOf, type ToolDefinition } from "../../toolkit.js";
 import { clip } from "./excerpt.js";
-import type { ReportedRefusal } from "./report.js";
+import type { ReportedRefusal, Values } from "./report.js";
 
 /** One step of a problem's path: an index, a quoted key or a plain one. */
 const STEP = /\[\d+\]|\[?("(?:[^"\\]|\\.)*")\]?|\.?([^.[]+)/g;
 const MAX_LENGTH = 200;
 
-const namesByTool = new WeakMap<Tool, Set<string>>();
+const namesByTool = new WeakMap<ToolDefinition, Set<string>>();
 
 /**
- * What to count of a refused call, each path once.
- * Without `values`, only the words of the tool's own schema are kept: a key, or a validator's message, may be data.
+ * What to count of a refused call, each reason of each path once.
+ * @param sent Absent if values are not recorded. Then only the words of the tool's own schema are kept, since a key or
+ *   a validator's message may be data.
  */
-export function refusalsOf(problems: readonly Problem[], tool: Tool | undefined, values: boolean): ReportedRefusal[] {
-  const mayShow = (key: string) => values || (tool !== undefined && declaredNames(tool).has(key));
-  const refusals = problems.map(({ path, message }) => ({
+export function refusalsOf(
+  error: Error,
+  tool: ToolDefinition | undefined,
+  sent: Values | undefined,
+): ReportedRefusal[] {
+  if (!(error instanceof ArgumentsError)) {
+    const reason = sent
+      ? withoutValues(clip(messageOf(error), MAX_LENGTH), sent.arguments)
+      : "a ValidationError was thrown";
+    return [{ path: "", reason: clip(reason, MAX_LENGTH) }];
+  }
+  const mayShow = (key: string) => sent !== undefined || (tool !== undefined && declaredNames(tool).has(key));
+  const refusals = error.problems.map(({ path, message }) => ({
     path: clip(generalPath(path, mayShow), MAX_LENGTH),
-    reason: values ? clip(message, MAX_LENGTH) : kindOf(message),
+    reason: sent ? clip(message, MAX_LENGTH) : kindOf(message),
   }));
-  return [...new Map(refusals.map((refusal) => [refusal.path, refusal])).values()];
+  return [...new Map(refusals.map((refusal) => [`${refusal.path} ${refusal.reason}`, refusal])).values()];
+}
+
+/** "No zone mars" becomes "No zone <zone>", so that one reason is counted as one whichever value it quotes. */
+function withoutValues(message: string, args: unknown): string {
+  const names = new Map<string, string>();
+  for (const [name, value] of Object.entries(isJsonObject(args) ? args : {})) {
+    // A value of one letter would be found in the message's own words.
+    const isQuotable = typeof value === "number" || (typeof value === "string" && value.length > 1);
+    if (isQuotable && message.includes(String(value))) names.set(String(value), name);
+  }
+  if (names.size === 0) return message;
+  const values = [...names.keys()]
+    .sort((a, b) => b.length - a.length)
+    .map((text) => text.replaceAll(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+  const quoted = new RegExp(`(?<![\\p{L}\\d])(?:${values.join("|")})(?![\\p{L}\\d])`, "gu");
+  return message.replaceAll(quoted, (value) => `<${names.get(value)}>`);
 }
 
 function generalPath(path: string, mayShow: (key: string) => boolean): string {
@@ -34,9 +61,9 @@ function kindOf(message: string): string {
   return ["is required", "is not a known name"].find((kind) => message.startsWith(kind)) ?? "is not valid";
 }
 
-function declaredNames(tool: Tool): Set<string> {
+function declaredNames(tool: ToolDefinition): Set<string> {
   let names = namesByTool.get(tool);
-  if (!names) namesByTool.set(tool, (names = new Set(namesIn(tool.define().inputSchema))));
+  if (!names) namesByTool.set(tool, (names = new Set(namesIn(tool.inputSchema))));
   return names;
 }
 

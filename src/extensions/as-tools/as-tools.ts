@@ -32,6 +32,7 @@ export function asTools(options: AsToolsOptions = {}): Extension {
   return {
     install(server, context) {
       const handlers = new Map<unknown, Handler>(tools.map((tool) => [tool.definition.name, handlerOf(tool, context)]));
+      for (const { definition } of tools) context.declareTool(definition);
       context.on("start", () => {
         const taken = server.list("tool").find(({ name }) => handlers.has(name));
         if (taken) throw new StartupError(`asTools() adds a tool named "${taken.name}". Rename the server's own.`);

@@ -85,6 +85,7 @@ export function shortenList(
     throw new ToolError(`There is no tool "${name}". Find one with ${searchName}.`, { logLevel: "debug" });
   }
 
+  for (const definition of own) context.declareTool(definition);
   context.intercept("tools/list", async (call) => {
     const listed = await context.listEntries("tool", server.list("tool", call.caller).filter(isPinned), call);
     return { tools: [...own, ...listed] };

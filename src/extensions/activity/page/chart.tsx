@@ -1,7 +1,7 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
 import type { Point } from "../report.js";
-import { time } from "./format.js";
+import { moment, time } from "./format.js";
 
 const HEIGHT = 150;
 const FONT = "11px Inter, system-ui, sans-serif";
@@ -17,10 +17,16 @@ interface Props {
   points: Point[];
 }
 
+const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
+
 export function Chart(props: Props) {
-  const { label, series, points } = props;
+  const { label, series, format, points } = props;
   const box = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot | undefined>(undefined);
+  /** The time of the stretch that the keyboard is on. It steps through those that had calls. */
+  const [chosenAt, setChosenAt] = useState<number | undefined>(undefined);
+  const busy = points.filter(({ calls }) => calls > 0);
+  const chosen = chosenAt === undefined ? undefined : (busy.find(({ at }) => at >= chosenAt) ?? busy.at(-1));
 
   useLayoutEffect(() => {
     const element = box.current!;
@@ -39,10 +45,42 @@ export function Chart(props: Props) {
     plot.current!.setData([points.map(({ at }) => at), ...columns]);
   }, [points]);
 
+  // The plot takes up new data a moment later, so this is no layout effect.
+  useEffect(() => {
+    if (chosen) plot.current!.setCursor({ left: plot.current!.valToPos(chosen.at, "x"), top: 0 });
+  }, [chosen]);
+
+  function step(event: KeyboardEvent): void {
+    const by = STEPS[event.key];
+    if (by === undefined) return;
+    event.preventDefault();
+    const from = chosen ? busy.indexOf(chosen) : busy.length;
+    setChosenAt(busy[Math.min(Math.max(from + by, 0), busy.length - 1)]?.at);
+  }
+
+  function leave(): void {
+    setChosenAt(undefined);
+    plot.current!.setCursor({ left: -10, top: -10 });
+  }
+
+  const values = chosen && series.map((name) => `${name} ${format(chosen[name])}`).join(", ");
   return (
     <figure>
       <figcaption>{label}</figcaption>
-      <div ref={box} class="plot" role="img" aria-label={`${label}, over time`} />
+      <div
+        ref={box}
+        class="plot"
+        role="slider"
+        tabIndex={0}
+        aria-label={`${label}, over time`}
+        aria-valuemin={0}
+        aria-valuemax={busy.length}
+        aria-valuenow={chosen ? busy.indexOf(chosen) + 1 : 0}
+        aria-valuetext={chosen ? `${moment(chosen.at)}: ${values}` : "No calls"}
+        onFocus={({ currentTarget }) => currentTarget.matches(":focus-visible") && setChosenAt(busy.at(-1)?.at ?? 0)}
+        onBlur={leave}
+        onKeyDown={step}
+      />
     </figure>
   );
 }

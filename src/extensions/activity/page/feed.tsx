@@ -1,105 +1,133 @@
-import { useRef, useState } from "preact/hooks";
-import { isFailure, type ReportedOutcome, type RecordedCall, type Values } from "../report.js";
-import { count, duration, json, time } from "./format.js";
-import { Code, Empty, useFirst } from "./parts.js";
-
-const MEANINGS: Record<ReportedOutcome, string> = {
-  ok: "It returned a result.",
-  error: "It failed with a message for the model.",
-  exception: "It threw an unexpected error.",
-  refused: "Its arguments were refused.",
-  denied: "The caller was not allowed.",
-  unknown: "There is no such tool.",
-  cancelled: "It was cancelled.",
-};
+import { useEffect, useRef, useState } from "preact/hooks";
+import { isFailure, type RecordedCall } from "../report.js";
+import { FeedRow } from "./feed-row.js";
+import { count, plural } from "./format.js";
+import { Empty, useFirst } from "./parts.js";
+import type { Activity } from "./use-activity.js";
 
 interface Props {
-  calls: RecordedCall[];
+  activity: Activity;
   tool: string | undefined;
-  recordsValues: boolean;
+  isLive: boolean;
 }
 
-export function Feed({ calls, tool, recordsValues }: Props) {
-  const list = useRef<HTMLOListElement>(null);
-  const [frozen, setFrozen] = useState<RecordedCall[] | undefined>(undefined);
+/** The rows that stay where they are while the feed is paused, and the process that they are from. */
+type Held = Pick<Activity, "epoch" | "calls">;
+
+export function Feed({ activity, tool, isLive }: Props) {
+  const { calls, epoch, overview } = activity;
+  const rows = useRef<HTMLDivElement>(null);
   const [onlyErrors, setOnlyErrors] = useState(false);
+  const [search, setSearch] = useState("");
+  const [paused, setPaused] = useState<Held | undefined>(undefined);
+  const [reading, setReading] = useState<Held | undefined>(undefined);
+  const held = [paused, reading].find((each) => each?.epoch === epoch);
+
+  const words = search
+    .toLowerCase()
+    .split(/[\s()]+/)
+    .filter(Boolean);
+  const isOfTool = (call: RecordedCall) => tool === undefined || call.tool === tool;
   const matches = (call: RecordedCall) =>
-    (tool === undefined || call.tool === tool) && (!onlyErrors || isFailure(call.outcome));
-  const [shown, more] = useFirst((frozen ?? calls).filter(matches), 50);
-  const missed = frozen ? calls.filter((call) => call.id > (frozen[0]?.id ?? 0) && matches(call)).length : 0;
-  // New calls would push away the one that is being read.
-  const holdWhileOpen = () => setFrozen(list.current!.querySelector("[open]") ? (frozen ?? calls) : undefined);
+    isOfTool(call) && (!onlyErrors || isFailure(call.outcome)) && words.every((word) => textOf(call).includes(word));
+  const found = (held ? updated(held.calls, calls) : calls).filter(matches);
+  const [shown, more] = useFirst(found, 50);
+  const heldIds = new Set(held?.calls.map(({ id }) => id));
+  const missed = held ? calls.filter((call) => !heldIds.has(call.id) && matches(call)).length : 0;
+  const failures = calls.filter((call) => isOfTool(call) && isFailure(call.outcome)).length;
+
+  // New calls would push away the row that is open, or that the keyboard is on.
+  const isRead = () => !!rows.current?.querySelector("[open], :focus-visible");
+  const holdWhileRead = () => setReading(isRead() ? (held ?? { epoch, calls }) : undefined);
+  const release = () => void (isRead() || setReading(undefined));
+  // A row that leaves the list sends no event.
+  useEffect(release, [tool, onlyErrors, search, epoch]);
+
+  function togglePause(): void {
+    setPaused(held ? undefined : { epoch, calls });
+    setReading(undefined);
+  }
+
   return (
     <aside class="feed" aria-label="Calls">
       <header>
         <h2>Calls</h2>
         <div class="segments">
           <button type="button" aria-pressed={onlyErrors} onClick={() => setOnlyErrors(!onlyErrors)}>
-            Errors only
+            Errors only{failures > 0 && ` (${count(failures)})`}
           </button>
-          <button type="button" aria-pressed={!!frozen} onClick={() => setFrozen(frozen ? undefined : calls)}>
-            {missed > 0 ? `Paused, ${count(missed)} new` : frozen ? "Paused" : "Pause"}
+          <button type="button" aria-pressed={!!held} onClick={togglePause}>
+            {missed > 0 ? `Paused, ${count(missed)} new` : held ? "Paused" : "Pause"}
           </button>
         </div>
+        <input
+          type="search"
+          aria-label="Search calls"
+          placeholder={`Search by tool, ${overview.recordsValues ? "value, message" : "client, outcome"} or reference`}
+          value={search}
+          onInput={(event) => setSearch(event.currentTarget.value)}
+        />
       </header>
-      {!recordsValues && <p class="note">Arguments, results and messages are not recorded.</p>}
-      {shown.length === 0 && <Empty>{onlyErrors ? "No errors." : "Calls from any client appear here."}</Empty>}
-      <ol ref={list}>
-        {shown.map((call) => (
-          <Row key={call.id} call={call} onToggle={holdWhileOpen} />
-        ))}
-      </ol>
-      {more}
+      {!overview.recordsValues && <p class="note">Arguments, results and messages are not recorded.</p>}
+      <Dropped {...activity.dropped} />
+      {shown.length === 0 && (
+        <Empty>
+          {words.length > 0
+            ? "No call in the feed matches."
+            : onlyErrors
+              ? "No errors in the feed."
+              : "Calls from any client appear here."}
+        </Empty>
+      )}
+      <div ref={rows} onFocusIn={holdWhileRead} onFocusOut={() => setTimeout(release)}>
+        <ol>
+          {shown.map((call) => (
+            <FeedRow
+              key={`${epoch} ${call.id}`}
+              call={call}
+              now={activity.now}
+              isLive={isLive}
+              onToggle={holdWhileRead}
+            />
+          ))}
+        </ol>
+        {more && <div onClickCapture={() => focusRow(rows.current!, shown.length)}>{more}</div>}
+      </div>
     </aside>
   );
 }
 
-function Row({ call, onToggle }: { call: RecordedCall; onToggle(): void }) {
-  const [isOpen, setOpen] = useState(false);
-  const { outcome } = call;
-  const values = call.values === undefined ? undefined : (JSON.parse(call.values) as Values);
+function Dropped({ failed, other }: Activity["dropped"]) {
+  if (failed + other === 0) return null;
   return (
-    <li>
-      <details
-        onToggle={(event) => {
-          setOpen(event.currentTarget.open);
-          onToggle();
-        }}
-      >
-        <summary>
-          <span class="name">{call.tool ?? (typeof values?.name === "string" ? values.name : "(unknown tool)")}</span>
-          <span class={`badge ${outcome}`}>{outcome}</span>
-          <span class="muted">{duration(call.durationMs)}</span>
-          <span class="preview">{values ? JSON.stringify(values.arguments).slice(0, 120) : call.client}</span>
-          <time class="muted">{time(call.endedAt)}</time>
-        </summary>
-        {isOpen && <Details call={call} values={values} />}
-      </details>
-    </li>
+    <p class="note">
+      To make room, the feed has dropped {plural(failed + other, "older call")}, of which{" "}
+      {failed > 0 ? count(failed) : "none"} had failed. The figures count them all.
+    </p>
   );
 }
 
-function Details({ call, values }: { call: RecordedCall; values: Values | undefined }) {
-  const caller = [call.client, values?.subject].filter(Boolean).join(", for ");
-  const parts = {
-    Arguments: values && json(values.arguments),
-    Result: values && json(values.result),
-    Error: values?.error ?? call.errorName,
-  };
-  return (
-    <div class="details">
-      <p class="muted">
-        {MEANINGS[call.outcome]} {caller && `From ${caller}.`}
-      </p>
-      {Object.entries(parts).map(
-        ([title, text]) =>
-          text !== undefined && (
-            <div key={title}>
-              <h3>{title}</h3>
-              <Code failed={title === "Error"}>{text}</Code>
-            </div>
-          ),
-      )}
-    </div>
-  );
+/** Held rows keep their places, but a call that was open is shown as it is now, if it is still known. */
+function updated(held: RecordedCall[], calls: RecordedCall[]): RecordedCall[] {
+  const byId = new Map(calls.map((call) => [call.id, call]));
+  return held.flatMap((call) => byId.get(call.id) ?? (call.durationMs === undefined ? [] : call));
+}
+
+/** The button that shows more rows may then be gone, so the first of them takes the focus once it is drawn. */
+function focusRow(rows: HTMLElement, index: number): void {
+  setTimeout(() => rows.querySelectorAll("summary")[index]?.focus());
+}
+
+const texts = new WeakMap<RecordedCall, string>();
+
+/** All that a search looks through. Values are searched as their JSON, and also with its escapes undone. */
+function textOf(call: RecordedCall): string {
+  if (!texts.has(call)) {
+    const { tool, outcome, client, errorName, reference, values = "{}" } = call;
+    const parts = [tool, outcome, client, errorName, reference && `reference ${reference}`];
+    const collect = (_: string, value: unknown) => (typeof value === "string" && parts.push(value), value);
+    for (const value of Object.values(JSON.parse(values, collect) as object)) parts.push(JSON.stringify(value));
+    texts.set(call, parts.join("\n").toLowerCase());
+  }
+  return texts.get(call)!;
 }

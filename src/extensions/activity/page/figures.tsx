@@ -8,6 +8,7 @@ import { Card, Empty, useFirst } from "./parts.js";
 
 const COLUMNS: { label: string; rank: (figures: Figures) => number; show: (figures: Figures) => string }[] = [
   { label: "Calls", rank: ({ calls }) => calls, show: ({ calls }) => count(calls) },
+  { label: "Errors", rank: ({ errors }) => errors, show: ({ errors }) => count(errors) },
   { label: "Error rate", rank: ({ calls, errors }) => errors / calls, show: errorRate },
   ...(["p50", "p95", "p99"] as const).map((name) => ({
     label: name,
@@ -41,7 +42,7 @@ export function Traffic({ figures, since, points, range, setRange }: Plotted & {
         {COLUMNS.map(({ label, show }) => (
           <div key={label}>
             <dt>{label}</dt>
-            <dd>{figures?.calls ? show(figures) : label === "Calls" ? "0" : "–"}</dd>
+            <dd>{figures?.calls ? show(figures) : label === "Calls" || label === "Errors" ? "0" : "–"}</dd>
           </div>
         ))}
       </dl>
@@ -63,8 +64,11 @@ export function Traffic({ figures, since, points, range, setRange }: Plotted & {
   );
 }
 
+/** Outside the table, so that it is still there after a visit to a tool. */
+let chosenOrder = COLUMNS[0]!;
+
 export function ToolTable({ tools }: { tools: ToolFigures[] }) {
-  const [order, setOrder] = useState(COLUMNS[0]!);
+  const [order, setOrder] = useState(chosenOrder);
   const [rows, more] = useFirst(
     tools.toSorted((a, b) => order.rank(b) - order.rank(a)),
     10,
@@ -74,14 +78,14 @@ export function ToolTable({ tools }: { tools: ToolFigures[] }) {
       {rows.length === 0 ? (
         <Empty>No tool has been called yet.</Empty>
       ) : (
-        <div class="scroll">
+        <div class="by-tool">
           <table>
             <thead>
               <tr>
                 <th>Tool</th>
                 {COLUMNS.map((column) => (
                   <th key={column.label} aria-sort={column === order ? "descending" : undefined}>
-                    <button type="button" onClick={() => setOrder(column)}>
+                    <button type="button" onClick={() => setOrder((chosenOrder = column))}>
                       {column.label}
                     </button>
                   </th>
@@ -95,7 +99,7 @@ export function ToolTable({ tools }: { tools: ToolFigures[] }) {
                     <a href={linkTo(tool.name)}>{tool.name}</a>
                   </th>
                   {COLUMNS.map(({ label, show }) => (
-                    <td key={label} class={show === errorRate && tool.errors > 0 ? "bad" : undefined}>
+                    <td key={label} class={label.startsWith("Error") && tool.errors > 0 ? "bad" : undefined}>
                       {show(tool)}
                     </td>
                   ))}
@@ -121,7 +125,7 @@ export function Refusals({ tools }: { tools: ToolFigures[] }) {
       {rows.length === 0 && <Empty>No argument has been refused.</Empty>}
       <ol class="refusals">
         {rows.map(({ name, path, reason, count: times }) => (
-          <li key={`${name} ${path}`}>
+          <li key={`${name} ${path} ${reason}`}>
             <span>
               <a href={linkTo(name)}>{name}</a> <code>{path || "(arguments)"}</code>
               <small>{reason}</small>

@@ -23,16 +23,15 @@ function App() {
   useEffect(() => void (document.title = [tool, name ?? "Activity"].filter(Boolean).join(" · ")), [tool, name]);
   useEffect(() => main.current?.focus(), [tool]);
 
-  if (link.state === "locked") return <SignIn reason={token && link.reason} onToken={(value) => setToken({ value })} />;
-  if (!activity)
-    return <p class="centre muted">{link.state === "lost" ? "The server does not answer." : "Loading…"}</p>;
+  if (link.state === "locked") return <SignIn link={link} onToken={(value) => setToken({ value })} />;
+  if (!activity) return <p class="centre muted">{link.state === "lost" ? link.reason : "Loading…"}</p>;
 
   const { overview } = activity;
   const fault = overview.development?.fault;
   const plotted = { since: activity.since, points: activity.points, range, setRange };
   return (
     <div class="app">
-      <TopBar overview={overview} isLive={link.state === "live"} />
+      <TopBar activity={activity} link={link} />
       <Sidebar tools={overview.tools} figures={activity.tools} selected={tool} />
       <main ref={main} key={tool} tabIndex={-1}>
         {fault && (
@@ -46,7 +45,7 @@ function App() {
           <ToolPane name={tool} activity={activity} plotted={plotted} refresh={refresh} />
         )}
       </main>
-      <Feed key={`feed ${tool}`} calls={activity.calls} tool={tool} recordsValues={overview.recordsValues} />
+      <Feed activity={activity} tool={tool} isLive={link.state === "live"} />
     </div>
   );
 }

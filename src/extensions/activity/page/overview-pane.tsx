@@ -5,6 +5,8 @@ import type { Activity } from "./use-activity.js";
 export function OverviewPane({ activity, plotted }: { activity: Activity; plotted: Plotted }) {
   const { tools, development } = activity.overview;
   const called = [...activity.tools.values()];
+  // A call is in the figures only once it has ended.
+  const inUse = new Set(activity.calls.map(({ tool }) => tool));
   const details = tools.flatMap((tool) => tool.details ?? []);
   const tokens = details.reduce((sum, tool) => sum + (tool.listed ? tool.tokens : 0), 0);
   return (
@@ -19,7 +21,9 @@ export function OverviewPane({ activity, plotted }: { activity: Activity; plotte
       <ToolTable tools={called} />
       <div class="pair">
         <Refusals tools={called} />
-        <NeverCalled names={tools.map(({ name }) => name).filter((name) => !activity.tools.has(name))} />
+        <NeverCalled
+          names={tools.map(({ name }) => name).filter((name) => !activity.tools.has(name) && !inUse.has(name))}
+        />
       </div>
     </>
   );

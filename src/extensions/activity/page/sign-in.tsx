@@ -1,6 +1,12 @@
 import { useEffect, useRef } from "preact/hooks";
+import type { Link } from "./use-activity.js";
 
-export function SignIn({ reason, onToken }: { reason: string | undefined; onToken(token: string): void }) {
+interface Props {
+  link: Extract<Link, { state: "locked" }>;
+  onToken(token: string): void;
+}
+
+export function SignIn({ link: { reason, isChecking }, onToken }: Props) {
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => input.current!.focus(), []);
   function submit(event: Event): void {
@@ -15,6 +21,11 @@ export function SignIn({ reason, onToken }: { reason: string | undefined; onToke
         <input ref={input} id="token" type="password" autocomplete="off" required pattern="[ -~]+" />
         <small>It is sent only to this server, and forgotten when you leave the page.</small>
       </div>
+      {isChecking && (
+        <p class="muted" role="status">
+          Checking the token…
+        </p>
+      )}
       {reason && (
         <p class="bad" role="alert">
           {reason}
