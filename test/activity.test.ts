@@ -77,7 +77,7 @@ test("with values, it has the arguments as they were sent, the result, and the u
   const values = (await report()).calls.map((each) => JSON.parse(each.values));
 
   expect(values[0]).toEqual({ name: "echo", arguments: { text: "SECRET" }, result: { text: "SECRET" } });
-  expect(values[5].error).toMatch(/^TypeError: SECRET\n +at [^]*Caused by Error: because SECRET/);
+  expect(values[5].error).toMatch(/^TypeError: SECRET\nCaused by Error: because SECRET\n\nTypeError: SECRET\n +at /);
   expect(values[7].name).toBe("SECRET");
   expect(values.at(-1).arguments).toEqual({ data: { n: 1 } });
 });
@@ -198,9 +198,9 @@ test("an error shows its code, the errors that it gathers and its cause, however
   const texts = (await report()).calls.map(({ values }) => JSON.parse(values).error);
 
   expect(texts[0]).toMatch(
-    /^TypeError: x+…\n +at [^]*Caused by AggregateError\n[^]*1 of 2: Error: connect to a \(code ECONNREFUSED\)[^]*connect to b/,
+    /^TypeError: x+…\nCaused by AggregateError\n[^]*1 of 2: Error: connect to a \(code ECONNREFUSED\)[^]*connect to b/,
   );
-  expect(texts[1]).toMatch(/Caused by …$/);
+  expect(texts[1]).toMatch(/^Error: circular\nCaused by …\n +at /);
   expect(texts[2]).toContain("cannot be read");
 });
 

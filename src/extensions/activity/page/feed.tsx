@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isFailure, type RecordedCall } from "../report.js";
 import { FeedRow } from "./feed-row.js";
 import { count, plural } from "./format.js";
@@ -43,6 +43,13 @@ export function Feed({ activity, tool, isLive }: Props) {
   // A row that leaves the list sends no event.
   useEffect(release, [tool, onlyErrors, search, epoch]);
 
+  // The button that shows more rows may then be gone, so the first of them takes the focus.
+  const rowToFocus = useRef(-1);
+  useLayoutEffect(() => {
+    rows.current!.querySelectorAll("summary")[rowToFocus.current]?.focus();
+    rowToFocus.current = -1;
+  }, [shown.length]);
+
   function togglePause(): void {
     setPaused(held ? undefined : { epoch, calls });
     setReading(undefined);
@@ -63,7 +70,7 @@ export function Feed({ activity, tool, isLive }: Props) {
         <input
           type="search"
           aria-label="Search calls"
-          placeholder={`Search by tool, ${overview.recordsValues ? "value, message" : "client, outcome"} or reference`}
+          placeholder={`Find a tool, ${overview.recordsValues ? "value" : "client"} or reference`}
           value={search}
           onInput={(event) => setSearch(event.currentTarget.value)}
         />
@@ -91,7 +98,7 @@ export function Feed({ activity, tool, isLive }: Props) {
             />
           ))}
         </ol>
-        {more && <div onClickCapture={() => focusRow(rows.current!, shown.length)}>{more}</div>}
+        {more && <div onClickCapture={() => (rowToFocus.current = shown.length)}>{more}</div>}
       </div>
     </aside>
   );
@@ -111,11 +118,6 @@ function Dropped({ failed, other }: Activity["dropped"]) {
 function updated(held: RecordedCall[], calls: RecordedCall[]): RecordedCall[] {
   const byId = new Map(calls.map((call) => [call.id, call]));
   return held.flatMap((call) => byId.get(call.id) ?? (call.durationMs === undefined ? [] : call));
-}
-
-/** The button that shows more rows may then be gone, so the first of them takes the focus once it is drawn. */
-function focusRow(rows: HTMLElement, index: number): void {
-  setTimeout(() => rows.querySelectorAll("summary")[index]?.focus());
 }
 
 const texts = new WeakMap<RecordedCall, string>();
