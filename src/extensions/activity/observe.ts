@@ -22,6 +22,8 @@ import { refusalsOf } from "./refusals.js";
 import type { ObservedCall, CallState, Repeatable, ReportedOutcome, Values } from "./report.js";
 
 const MAX_NAME_LENGTH = 64;
+/** Most calls end sooner, and so never need their signal, which costs more than all the rest of observing them. */
+const QUICK_MS = 50;
 const MAX_REPEATABLE_LENGTH = 50_000;
 
 export interface ObserveOptions {
@@ -92,7 +94,8 @@ class Observation {
   hasEnded = false;
   readonly #key: number;
   readonly #options: ObserveOptions;
-  readonly #signal: AbortSignal;
+  readonly #call: Call;
+  readonly #timer: ReturnType<typeof setTimeout>;
   readonly #client: string | undefined;
   readonly #startedAt = Date.now();
   readonly #startedMs = performance.now();
@@ -107,16 +110,19 @@ class Observation {
     this.#key = key;
     this.#options = options;
     this.#client = clientName(call.caller.client.name);
-    this.#signal = call.channel.signal;
-    this.#signal.addEventListener("abort", () => {
+    this.#call = call;
+    this.#timer = setTimeout(() => this.#watchCancellation(), QUICK_MS);
+  }
+
+  #watchCancellation(): void {
+    const { signal } = this.#call.channel;
+    const note = () => {
       // A time-out and a shutdown abort the signal too, but with a `ToolError`.
-      this.#isCancelled = isAbortError(this.#signal.reason);
+      this.#isCancelled = isAbortError(signal.reason);
       if (this.#isCancelled && !this.hasEnded) this.#report("cancelled");
-    });
-    onReference(call, (reference) => {
-      this.#reference = reference;
-      if (this.hasEnded) options.report({ kind: "reference", key, reference });
-    });
+    };
+    if (signal.aborted) note();
+    else signal.addEventListener("abort", note);
   }
 
   /** The values are copied now, since the function may change what it is given. */
@@ -143,6 +149,10 @@ class Observation {
     // A `replay` function that stops to ask runs again with the answer.
     if (error instanceof ReplayInterruption) return this.#withdraw();
     const outcome = this.#outcomeOf(error);
+    onReference(this.#call, (reference) => {
+      this.#reference = reference;
+      if (this.hasEnded) this.#options.report({ kind: "reference", key: this.#key, reference });
+    });
     const fields = {
       errorName: error instanceof Error ? clip(String(error.name), MAX_NAME_LENGTH) : undefined,
       refusals: error instanceof ValidationError ? refusalsOf(error, this.#tool?.define(), this.#sent) : undefined,
@@ -155,18 +165,19 @@ class Observation {
     if (error instanceof ValidationError) return "refused";
     if (error instanceof AuthorizationError || error instanceof ScopeError) return "denied";
     if (error instanceof ToolError || error instanceof ProtocolError) return "error";
-    return isAbortError(error) && this.#signal.aborted ? "cancelled" : "exception";
+    return isAbortError(error) && this.#call.channel.signal.aborted ? "cancelled" : "exception";
   }
 
   #withdraw(): void {
     this.hasEnded = true;
+    clearTimeout(this.#timer);
     this.#options.report({ kind: "withdrawn", key: this.#key });
   }
 
   #end(outcome: ReportedOutcome, fields: Partial<CallState>, values: () => Partial<Values>): void {
     this.hasEnded = true;
-    const durationMs = performance.now() - this.#startedMs;
-    this.#report(outcome, { ...fields, durationMs }, this.#sent && values());
+    clearTimeout(this.#timer);
+    this.#report(outcome, fields, this.#sent && values());
   }
 
   #report(outcome: ReportedOutcome, fields?: Partial<CallState>, values?: Partial<Values>): void {
@@ -174,7 +185,7 @@ class Observation {
       tool: fields?.tool ?? this.#tool?.name,
       client: this.#client,
       startedAt: this.#startedAt,
-      durationMs: fields?.durationMs,
+      durationMs: this.hasEnded ? performance.now() - this.#startedMs : undefined,
       outcome,
       errorName: fields?.errorName,
       reference: this.#reference,
