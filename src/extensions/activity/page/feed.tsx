@@ -39,7 +39,7 @@ export function Feed({ activity, tool, isLive }: Props) {
   // New calls would push away the row that is open, or that the keyboard is on.
   const isRead = () => !!rows.current?.querySelector("[open], :focus-visible");
   const holdWhileRead = () => setReading(isRead() ? (held ?? { epoch, calls }) : undefined);
-  const release = () => void (isRead() || setReading(undefined));
+  const release = () => setReading((kept) => (isRead() ? kept : undefined));
   // A row that leaves the list sends no event.
   useEffect(release, [tool, onlyErrors, search, epoch]);
 
