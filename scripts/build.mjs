@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { pageConstants } from "./build-page.mjs";
 import { sandboxConstants } from "./build-sandbox.mjs";
+import { viewConstants } from "./build-views.mjs";
 
 const entryPoints = {
   index: "src/entries/development.ts",
@@ -24,6 +25,7 @@ const entryPoints = {
   code: "src/extensions/code/index.ts",
   toolkit: "src/toolkit.ts",
   activity: "src/extensions/activity/index.ts",
+  "view-server": "src/extensions/views/server.ts",
   plugin: "src/toolchain/plugin.ts",
   "nest-plugin": "src/toolchain/nest/plugin.ts",
   "nest-worker": "src/toolchain/nest/worker.ts",
@@ -103,7 +105,12 @@ const options = {
   platform: "node",
   target: "node20.19",
   packages: "external",
-  define: { BUILD_ID: JSON.stringify(buildId()), ...(await pageConstants()), ...(await sandboxConstants()) },
+  define: {
+    BUILD_ID: JSON.stringify(buildId()),
+    ...(await pageConstants()),
+    ...(await sandboxConstants()),
+    ...(await viewConstants()),
+  },
 };
 
 fs.rmSync("dist", { recursive: true, force: true });
@@ -123,5 +130,11 @@ await build({
   ...options,
   entryPoints: { hooks: "src/toolchain/loader/hooks.ts", "cached-script": "src/entries/cached-script.ts" },
 });
+// For the browser.
+await build({ ...options, entryPoints: { view: "src/extensions/views/index.ts" } });
 fs.chmodSync("dist/cli.js", 0o755);
-execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });
+execFileSync(
+  process.execPath,
+  ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", "--composite", "false"],
+  { stdio: "inherit" },
+);

@@ -38,6 +38,15 @@ export type {
   TaskOptions,
   ToolOptions,
 } from "./core/components/tool-options.js";
+export type {
+  ChartView,
+  ComponentView,
+  KeyOfKind,
+  RowKey,
+  RowOf,
+  View,
+  ViewImport,
+} from "./core/components/view-options.js";
 export type { Authenticator, ServerConfig, ServerOptions } from "./core/config.js";
 export type { Connection, ConnectionOptions, Transport } from "./core/connection.js";
 export type { Middleware, MiddlewareOptions } from "./core/dispatch/middleware.js";
@@ -99,6 +108,7 @@ export type {
   TypeDetails,
   UnionType,
   ValueAddress,
+  ViewBundle,
 } from "./schema/signature.js";
 export type { Key } from "./schema/wording.js";
 export { createPrompt, createResource, createTool } from "./server/factories.js";

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { ROOT } from "./support/process.js";
 
 /** The features that need no import. The server loads them, so they stand below it. */
-const BUILT_IN = /^extensions\/(?:once\/|provide\/|reshape\/|tasks\/|durable\/|timeout\.ts)/;
+const BUILT_IN = /^extensions\/(?:once\/|provide\/|reshape\/|tasks\/|durable\/|timeout\.ts|visibility\.ts)/;
 
 /** From the bottom up. A part imports only from itself and from those before it. */
 // oxfmt-ignore

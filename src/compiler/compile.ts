@@ -14,6 +14,7 @@ import { FILLING, PROVIDING } from "./provisions.js";
 import { SignatureReader } from "./signatures.js";
 import { withReferences } from "./validators/addresses.js";
 import { exclusionsIn } from "./validators/exclusions.js";
+import { viewsIn } from "./views.js";
 
 /** Compiles once, and leaves nothing running. */
 export async function compile(requests: CompileRequest[]): Promise<Compilation> {
@@ -159,5 +160,9 @@ async function compileFile(
     compileCalls(reader, source, syntaxFaults),
     wantsExports ? compileExports(reader, source, syntaxFaults) : undefined,
   ]);
-  return withReferences(reader.lookup, reader.references, source, { calls, ...(exports && { exports }) });
+  const [compiled, views] = await Promise.all([
+    withReferences(reader.lookup, reader.references, source, { calls, ...(exports && { exports }) }),
+    viewsIn(reader.lookup, source, calls),
+  ]);
+  return { ...compiled, ...(views && { views }) };
 }

@@ -1,4 +1,4 @@
-import type { CompiledCall } from "../schema/signature.js";
+import type { CompiledCall, Source } from "../schema/signature.js";
 
 /** Offsets count UTF-16 units in the file's text, with no BOM. */
 export type Span = [start: number, end: number];
@@ -54,12 +54,26 @@ export interface SharedValues {
   serialized: { name: string; redacted: string[] }[];
 }
 
+/** One `view: () => import("./x.js")`. */
+export interface ViewSite {
+  specifier: string;
+  source: Source;
+  /** That of the function. */
+  span: Span;
+  /** Where `import` starts. Absent in what `tsc` has emitted, where it may be gone. */
+  importStart?: number | undefined;
+  /** The key that its options are written under, as in `server.tools(orders, { list: { view } })`. */
+  key?: string | undefined;
+}
+
 export interface CompiledFile {
   /** In source order. */
   calls: CallSite[];
   /** The module's exported functions, as if its namespace were passed to `server.tools`. Only when asked for. */
   exports?: CompiledCall;
   shared?: SharedValues;
+  /** Present if the file gives a tool a view. A table or a chart adds nothing to the list. */
+  views?: ViewSite[];
 }
 
 export interface CompileRequest {

@@ -274,10 +274,18 @@ export interface Signature {
   mayBeFilled?: true;
   /** What its server fills, and has taken out of `parameters`. The compiler does not set it. */
   filled?: FilledParameter[];
+  /** Its tool's view, if the call was found from the stack. The compiler does not set it. */
+  view?: ViewBundle;
   /** Why the function cannot be served. Unless each has an `argument`, the rest of the signature then means nothing. */
   faults?: Diagnostic[];
   /** Why its return type cannot be. These do not count for a prompt, or for a tool with its own `output`. */
   returnFaults?: Diagnostic[];
+}
+
+/** A view's component, bundled for the browser. */
+export interface ViewBundle {
+  script: string;
+  style: string;
 }
 
 /** What the compiler knows about one `Compiled` argument of a call in the author's source. */
@@ -324,6 +332,9 @@ export interface Attachment {
 
 /** `globalThis[Symbol.for(SERIALIZED_CLASSES)]` lists, as functions, each class with class-transformer's decorators. */
 export const SERIALIZED_CLASSES = "plainmcp.serializedClasses";
+
+/** `globalThis[Symbol.for(VIEW_LOADER)]` imports `plainmcp/view/server`. A bundle has it only if some tool has a view. */
+export const VIEW_LOADER = "plainmcp.viewLoader";
 
 /** The export through which a file that is served by its functions gives their references. */
 export const EXPORTED_REFERENCES = "__plainmcpReferences";

@@ -10,6 +10,7 @@ import { needsInjecting } from "./inject.js";
 import { projectOf } from "./loader/project.js";
 import { needsCompiling } from "./sources.js";
 import { productionEntry, withSignatures } from "./transform.js";
+import { ViewFault, viewSources } from "./views/bundle.js";
 
 /** The embedded store's native add-on. It loads on first use, so a server that keeps nothing runs without it. */
 const NATIVE_STORE = "lmdb";
@@ -69,14 +70,17 @@ async function inject(
 ) {
   const entry = await compiler.compile({ file: fs.realpathSync(file), exports, imports: true });
   if (!needsInjecting(entry)) return undefined;
-  // A bundler does not follow imports of types by itself.
-  for (const input of [...authorsInputs(entry), ...searchedSources(entry.inputs)]) {
+  function watch(input: string): void {
     if (!watched?.has(input)) bundler.addWatchFile(input);
     watched?.add(input);
   }
+  // A bundler does not follow imports of types by itself, and never sees those of a view.
+  [...authorsInputs(entry), ...searchedSources(entry.inputs)].forEach(watch);
   try {
+    viewSources(entry.views).forEach(watch);
     return withSignatures(code, file, entry);
   } catch (error) {
+    if (error instanceof ViewFault) error.suspects.filter(isFile).forEach(watch);
     if (error instanceof StartupError) return bundler.error(error.message);
     throw error;
   }

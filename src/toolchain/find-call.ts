@@ -1,6 +1,6 @@
 /** Finds a value's signatures from the stack, where no loader or plugin has attached them. */
 import fs from "node:fs";
-import type { CallSite, CompiledArgument, Forwarded } from "../compiler/compiled-file.js";
+import type { CallSite, CompiledArgument, Forwarded, ViewSite } from "../compiler/compiled-file.js";
 import type { CallQuery } from "../core/compiled.js";
 import { StartupError } from "../protocol/errors.js";
 import type { CompiledCall, CompiledValue } from "../schema/signature.js";
@@ -8,10 +8,12 @@ import { type CacheEntry, compileAndRelease } from "./cached-compiler.js";
 import type { CallingFrame } from "./caller.js";
 import { isFile, offsetFinder, readText } from "./files.js";
 import { hasTypes, noTypesMessage } from "./sources.js";
+import { bundleView } from "./views/bundle.js";
 
 /** A file's calls, as they were when it first made one. */
 interface SourceFile {
   calls: CallSite[];
+  views: ViewSite[];
   offsetOf: (line: number, column: number) => number;
   /** A file it depends on that has been written since this process started. */
   edited: () => string | undefined;
@@ -49,7 +51,7 @@ export async function findCall(query: CallQuery, callers: CallingFrame[]): Promi
     // A callback's frame lies above that of the helper that it is written in.
     if (!argument && start <= offset && offset < end) continue;
     if (!argument) throw helper && !unread ? lost(helper) : new StartupError(unread ?? notFound(query, caller));
-    if (argument.compiled) return verified(query, argument.compiled, source, caller, unread);
+    if (argument.compiled) return withViews(verified(query, argument.compiled, source, caller, unread), call, source);
     helper = { ...argument.forwarded, ...caller };
     if (!helper.within) break;
   }
@@ -83,6 +85,18 @@ function verified(
   return { ...compiled, references: undefined };
 }
 
+/** Gives each signature the bundle of the view that the call's own options name for it. */
+function withViews(compiled: CompiledValue, call: CallSite, { views }: SourceFile): CompiledValue {
+  const own = views.filter(({ span: [start] }) => call.argumentsStart <= start && start < call.end);
+  const signatures = compiled.signatures.map((signature) => {
+    const [site, ...others] = own.filter(({ key }) => compiled.kind !== "object" || key === signature.name);
+    if (!site || others.length > 0) return signature;
+    const { script, style } = bundleView(site);
+    return { ...signature, view: { script, style } };
+  });
+  return { ...compiled, signatures };
+}
+
 function sourceFileOf({ file, script }: CallingFrame, { isType }: CallQuery): Promise<SourceFile | string> {
   const key = `${script}:${file}`;
   // A registration runs as its module loads. A form may be asked for at any time after.
@@ -96,7 +110,12 @@ async function readSource(file: string): Promise<SourceFile | string> {
   const text = readText(file);
   if (!hasTypes(file, text)) return noTypesMessage(file);
   const entry = await compileAndRelease({ file });
-  return { calls: entry.calls, offsetOf: offsetFinder(text), edited: () => editedSinceStart(entry) };
+  return {
+    calls: entry.calls,
+    views: entry.views ?? [],
+    offsetOf: offsetFinder(text),
+    edited: () => editedSinceStart(entry),
+  };
 }
 
 async function readUneditedSource(file: string): Promise<SourceFile | string> {

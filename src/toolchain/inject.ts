@@ -6,7 +6,8 @@ import type { CallSite, CompiledArgument, CompiledFile } from "../compiler/compi
 import { hashContent } from "../compiler/hash.js";
 import { ATTACHMENTS, type CompiledCall, type Diagnostic, type Source } from "../schema/signature.js";
 import { relative } from "./faults.js";
-import { referenceDeclarations, referenceList, type ModuleFormat, sharing } from "./references.js";
+import { prologueEnd, referenceDeclarations, referenceList, type ModuleFormat, sharing } from "./references.js";
+import { ENABLE_VIEWS, viewDeclarations, viewInsertions } from "./views/inject.js";
 
 export interface InjectOptions {
   /** Paths stay absolute, for code that runs where it is compiled. */
@@ -23,8 +24,8 @@ const ATTACH = "__plainmcpAttach";
 const MAP_COMMENT = /\n\/\/# sourceMappingURL=\S*\s*$/;
 
 /** Whether anything is to be put into a file. */
-export function needsInjecting({ calls, exports, shared }: CompiledFile): boolean {
-  return calls.length > 0 || shared !== undefined || Boolean(exports?.references?.length);
+export function needsInjecting({ calls, exports, shared, views }: CompiledFile): boolean {
+  return calls.length > 0 || shared !== undefined || views !== undefined || Boolean(exports?.references?.length);
 }
 
 /** `code` with its signatures in it, and the ways to the values that they need. */
@@ -36,13 +37,19 @@ export function inject(code: string, compiled: CompiledFile, options?: InjectOpt
 /** What to insert where, in the order of the output. */
 export function insertionsFor(code: string, compiled: CompiledFile, options: InjectOptions = {}): Insertion[] {
   const attach = compiled.calls.length > 0 ? attachFunction(options) : "\n;\n";
-  const declarations = attach + referenceDeclarations(compiled, options.format ?? "source");
+  const { views } = compiled;
+  const declarations =
+    attach +
+    referenceDeclarations(compiled, options.format ?? "source") +
+    (views ? viewDeclarations(views, options.typed ?? false, stringLiteral) : "");
+  const enabling: Insertion[] = views ? [[prologueEnd(code), ENABLE_VIEWS]] : [];
+  const within = [...atCalls(compiled.calls, options), ...viewInsertions(views ?? [])].sort(([a], [b]) => a - b);
   const end = MAP_COMMENT.exec(code)?.index ?? code.length;
-  return [...sharing(code, compiled), ...atCalls(compiled.calls, options), [end, declarations]];
+  return [...sharing(code, compiled), ...enabling, ...within, [end, declarations]];
 }
 
 function atCalls(calls: CallSite[], options: InjectOptions): Insertion[] {
-  const insertions = calls.flatMap((call) => {
+  return calls.flatMap((call) => {
     let count = call.argumentCount;
     return call.arguments.flatMap((argument): Insertion[] => {
       const { span, index, isType } = argument;
@@ -58,7 +65,6 @@ function atCalls(calls: CallSite[], options: InjectOptions): Insertion[] {
       return [[call.argumentsEnd, `${skipped}${ATTACH}({}, ${attachment})`]];
     });
   });
-  return insertions.sort(([a], [b]) => a - b);
 }
 
 function attachmentOf({ compiled, forwarded }: CompiledArgument, options: InjectOptions): string | undefined {
@@ -101,9 +107,13 @@ export function signatureLiteral(compiled: CompiledCall, options: InjectOptions 
   const data = options.keepPaths
     ? compiled
     : { ...withRelativePaths(compiled), signatures: compiled.signatures.map(withRelativePaths) };
+  return stringLiteral(JSON.stringify({ ...data, references: undefined }));
+}
+
+function stringLiteral(text: string): string {
   // Written as escapes, these can end neither a line nor, by naming a source map, the file.
   const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(JSON.stringify({ ...data, references: undefined })).replace(/[\u2028\u2029#]/g, escape);
+  return JSON.stringify(text).replace(/[\u2028\u2029#]/g, escape);
 }
 
 function withRelativePaths<T extends { source?: Source; faults?: Diagnostic[]; returnFaults?: Diagnostic[] }>(

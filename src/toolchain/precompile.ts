@@ -4,6 +4,7 @@ import { readText } from "./files.js";
 import { inject, needsInjecting } from "./inject.js";
 import type { InjectedSource } from "./loader/injected.js";
 import { hasTypes, makesServer, needsCompiling } from "./sources.js";
+import { viewSources } from "./views/bundle.js";
 
 /** What to watch for a change. */
 export interface Dependencies {
@@ -30,7 +31,8 @@ export async function precompile(file: string, compiler: CachedCompiler): Promis
   const entries = (await compileProgram(file, compiler)).map(({ entry }) => entry);
   // Files that were compiled together share their inputs.
   const distinct = new Map(entries.map((entry) => [entry.inputs, entry]));
-  return { sources: authorsInputs(entries[0]!), lookups: new Map([...distinct.values()].flatMap(lookupsOf)) };
+  const sources = new Set([...authorsInputs(entries[0]!), ...entries.flatMap(({ views }) => viewSources(views))]);
+  return { sources: [...sources], lookups: new Map([...distinct.values()].flatMap(lookupsOf)) };
 }
 
 /** `file` and its imports with their signatures injected. Files that need none are left out. */

@@ -26,9 +26,12 @@ export function referenceList(addresses: ValueAddress[]): string {
   return `[${each.join(", ")}]`;
 }
 
+/** Where a statement goes that must run ahead of all the file's own. */
+export const prologueEnd = (code: string) => PROLOGUE.exec(code)![0].length;
+
 /** The call that shares a file's values. It comes first, since the file may start its server before its own end. */
 export function sharing(code: string, { shared }: CompiledFile): [offset: number, text: string][] {
-  return shared ? [[PROLOGUE.exec(code)![0].length, `;${SHARE}();`]] : [];
+  return shared ? [[prologueEnd(code), `;${SHARE}();`]] : [];
 }
 
 /** What to append to the file. It holds only imports and function declarations, which are hoisted. */

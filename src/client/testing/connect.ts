@@ -9,11 +9,13 @@ import {
   type ElicitResult,
   type Root,
 } from "@modelcontextprotocol/client";
+import { APPS } from "../../extensions/visibility.js";
 import { type AuthInfo, checkOptions, findRevision, SUPPORTED_VERSIONS } from "../../toolkit.js";
 import type { AnyFunction, Server } from "../../index.js";
+import type { CallValue, SentArguments, Unwrapped } from "../typed/types.js";
 import { memoryTransport } from "./memory-transport.js";
 import { scratchStore } from "./scratch-store.js";
-import { type CallTarget, callTyped, type CallValue, type SentArguments, type Unwrapped } from "./typed-call.js";
+import { type CallTarget, callTyped } from "./typed-call.js";
 
 export interface ConnectOptions {
   /** The MCP revision to speak. Default the newest. */
@@ -25,6 +27,8 @@ export interface ConnectOptions {
   /** Answers for the client's model. */
   onSample?: (params: CreateMessageRequestParams) => CreateMessageResult | Promise<CreateMessageResult>;
   roots?: Root[];
+  /** Whether the client has MCP Apps, and so is shown the tools that are only for views. Default true. */
+  apps?: boolean;
 }
 
 /** The official client, with shorter ways to call a tool. */
@@ -52,7 +56,7 @@ export type TestClient = Client & {
  * const result = await client.callTool("getOrder", { id: "A-1001" });
  */
 export async function connect(server: Server, options: ConnectOptions = {}): Promise<TestClient> {
-  checkOptions("connect()", options, ["revision", "auth", "onElicit", "onSample", "roots"]);
+  checkOptions("connect()", options, ["revision", "auth", "onElicit", "onSample", "roots", "apps"]);
   server.use({ install: (_, { storage }) => storage.useStandIn(scratchStore) });
   const client = createClient(options);
   await client.connect(await memoryTransport(server, options.auth));
@@ -67,13 +71,19 @@ export async function connect(server: Server, options: ConnectOptions = {}): Pro
   });
 }
 
-function createClient({ revision = SUPPORTED_VERSIONS[0]!, onElicit, onSample, roots }: ConnectOptions): Client {
+function createClient(options: ConnectOptions): Client {
+  const { revision = SUPPORTED_VERSIONS[0]!, onElicit, onSample, roots, apps = true } = options;
   const stateless = findRevision(revision)?.stateless;
   if (stateless === undefined) throw new RangeError(`The revision must be one of ${SUPPORTED_VERSIONS.join(", ")}.`);
   const client = new Client(
     { name: "plainmcp-testing", version: "1" },
     {
-      capabilities: { elicitation: onElicit && { form: {}, url: {} }, sampling: onSample && {}, roots: roots && {} },
+      capabilities: {
+        elicitation: onElicit && { form: {}, url: {} },
+        sampling: onSample && {},
+        roots: roots && {},
+        extensions: apps ? APPS : undefined,
+      },
       ...(stateless ? { versionNegotiation: { mode: { pin: revision } } } : { supportedProtocolVersions: [revision] }),
     },
   );

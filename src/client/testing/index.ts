@@ -1,7 +1,6 @@
 export { connect, type ConnectOptions, type TestClient } from "./connect.js";
 export { textOf } from "./text-of.js";
 export {
-  type CallTarget,
   type CallValue,
   type IsInjected,
   type IsMethod,
@@ -9,6 +8,7 @@ export {
   type Received,
   type SentArguments,
   type Unwrapped,
-} from "./typed-call.js";
+} from "../typed/types.js";
+export type { CallTarget } from "./typed-call.js";
 export { type StoreCheck, storeContract } from "./store-contract.js";
 export { SUPPORTED_VERSIONS as revisions } from "../../toolkit.js";

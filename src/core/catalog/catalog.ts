@@ -46,7 +46,7 @@ export class Catalog {
   open(): void {
     const problems: string[] = [];
     const all = this.sources.all(problems);
-    setsOf(all, problems);
+    setsOf(arranged(all, problems), problems);
     if (problems.length > 0) throw new StartupError(problems.join("\n"));
     for (const message of this.sources.idleRules(all)) this.#log({ level: "warning", message });
     this.#replace(all, problems);
@@ -134,7 +134,7 @@ export class Catalog {
     const known = this.#owned.get(given[0]);
     if (known?.given.length === given.length && known.given.every((each, index) => each === given[index])) return known;
     const problems: string[] = [];
-    const free = this.#served(this.sources.transformed(given, problems)).filter((component) => {
+    const free = this.#served(this.sources.transformed(given, problems), problems).filter((component) => {
       const problem = admissionProblem(component, this.#sets[component.kind].byKey.has(component.key));
       if (problem) problems.push(problem);
       return !problem;
@@ -146,8 +146,8 @@ export class Catalog {
     return owned;
   }
 
-  #served(all: readonly Component[]): Component[] {
-    return this.sources.enabled(all).map(this.#guarded);
+  #served(all: readonly Component[], problems: string[]): readonly Component[] {
+    return arranged(this.sources.enabled(all).map(this.#guarded), problems);
   }
 
   /** Once the server is running, what cannot be served is logged, and the rest goes on. */
@@ -163,7 +163,7 @@ export class Catalog {
   #replace(all: readonly Component[], problems: string[]): ComponentKind[] {
     this.#state = "current";
     this.#owned = new WeakMap();
-    const sets = setsOf(this.#served(all), problems, this.#sets);
+    const sets = setsOf(this.#served(all, problems), problems, this.#sets);
     const changed = COMPONENT_KINDS.filter((kind) => !sets[kind].equals(this.#sets[kind]));
     for (const kind of changed) this.#sets[kind] = sets[kind];
     if (changed.includes("template")) this.#templates = undefined;
@@ -178,6 +178,12 @@ interface Owned {
   given: readonly Component[];
   sets: Sets;
   templates: TemplateIndex;
+}
+
+function arranged(components: readonly Component[], problems: string[]): readonly Component[] {
+  for (const arrange of new Set(components.map((component) => component.arrange)))
+    components = arrange?.(components, problems) ?? components;
+  return components;
 }
 
 /** Sorts components by kind. Of two with one key, the one that is already `served` is kept, or else the first. */

@@ -50,6 +50,12 @@ export interface ComponentBase<Kind, Definition> extends Access {
   readonly filled?: readonly string[] | undefined;
   /** The mounted server that it comes from, and what it is there. */
   readonly origin?: Origin | undefined;
+  /**
+   * For a component that depends on others. Each server that serves it passes all its enabled components through this,
+   * after its transforms, and serves what comes back. Components that share the function share one call.
+   * @param problems Takes a message for each component that is left out because it cannot be served.
+   */
+  readonly arrange?: ((components: readonly Component[], problems: string[]) => readonly Component[]) | undefined;
   /** Its entry in a list. */
   define(): Definition;
   /** Answers `tools/call`, `resources/read` or `prompts/get`. What it throws is masked further up. */
@@ -61,9 +67,14 @@ export interface ComponentBase<Kind, Definition> extends Access {
 export type Tool = ComponentBase<"tool", ToolDefinition> & {
   /** For a tool with no output schema, a JSON Schema of the members that its results are expected to have. */
   readonly resultSchema?: (() => JsonObject | undefined) | undefined;
-  /** The function that it serves. Its signature is here even where the tool has its own `input`, if it is known. */
+  /** Who may call it, if that is not both the model and the server's views. */
+  readonly visibility?: readonly string[] | undefined;
+  /**
+   * The function that it serves, and the name that it was registered under. Its signature is here even where the tool
+   * has its own `input`, if it is known.
+   */
   readonly implementation?:
-    | { readonly fn: (...args: never[]) => unknown; readonly signature: Signature | undefined }
+    | { readonly name: string; readonly fn: (...args: never[]) => unknown; readonly signature: Signature | undefined }
     | undefined;
 };
 export type Prompt = ComponentBase<"prompt", PromptDefinition>;

@@ -40,6 +40,8 @@ const KNOWN_OPTIONS = {
     spread: true,
     once: true,
     task: true,
+    view: true,
+    visibility: true,
   }),
   resource: keysOf<ResourceOptions>({ ...SHARED, complete: true, mimeType: true, annotations: true, cache: true }),
   prompt: keysOf<PromptOptions>({ ...SHARED, complete: true }),

@@ -4,6 +4,7 @@ import type { JsonObject, ToolDefinition } from "../../protocol/messages.js";
 import type { Result } from "../../protocol/results.js";
 import type { Signature } from "../../schema/signature.js";
 import type { Call, Handler } from "./call.js";
+import type { Tool } from "./component.js";
 import type { ToolOptions } from "./tool-options.js";
 
 /** Checks what the client sent, and gives the function's own arguments, with its context in place. */
@@ -22,6 +23,8 @@ export type Fill = (values: unknown[], options?: { generators?: boolean }) => Pr
 export interface ToolHooks {
   /** Changes the tool's entry in the list. */
   define?(definition: ToolDefinition): ToolDefinition;
+  /** Changes the finished tool, for example to give it an `allow` rule or an `arrange`. */
+  component?(tool: Tool): Tool;
   run?(call: Call, next: Handler): MaybePromise<Result>;
   prepare?(args: JsonObject, call: Call, next: Prepare): MaybePromise<unknown[]>;
   execute?(values: unknown[], call: Call, next: Execute): MaybePromise<Result>;

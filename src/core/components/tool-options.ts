@@ -2,6 +2,7 @@ import type { MaybePromise } from "../../protocol/maybe-async.js";
 import type { CustomSchema } from "../../schema/custom.js";
 import type { Audio, Image, ResourceLink, ToolResult } from "./content.js";
 import type { ComponentOptions } from "./options.js";
+import type { View } from "./view-options.js";
 
 /**
  * An extension adds an option of its own by augmenting this interface.
@@ -33,6 +34,15 @@ export interface ToolOptions<Args extends unknown[] = never[], Value = never> ex
   once?: boolean | OnceOptions<Args>;
   /** Runs it in the background for clients that have the tasks extension. For others it is an ordinary call. */
   task?: boolean | TaskOptions<Args>;
+  /**
+   * Shows the result in the chat, as a table, a chart or a component of your own. Other clients get the ordinary result.
+   * @example
+   * server.tool(sales, { view: { chart: "line", x: "day", y: "total" } });
+   * server.tool(seatMap, { view: () => import("./seat-map.js") });
+   */
+  view?: View<Value> | false;
+  /** Who may call it: the model, the server's views, or by default both. `["app"]` keeps it from the model. */
+  visibility?: readonly ("model" | "app")[];
 }
 
 /** The value that a function's return type stands for: what is inside a promise, a `Result`, a generator or a `ToolResult`. */

@@ -82,17 +82,18 @@ export async function createTool(
       outputSchema: output.schema(),
       annotations: annotationsOf(options),
     });
-  return {
+  const tool: Tool = {
     kind: "tool",
     key: name,
     ...identify(name, options),
     signature,
-    implementation: { fn: target.fn, signature: found },
+    implementation: { name, fn: target.fn, signature: found },
     filled: filling.names,
     define: () =>
       (definition ??= hooks.reduceRight<ToolDefinition>((own, hook) => hook.define?.(own) ?? own, ownDefinition())),
     run: steps.run,
   };
+  return hooks.reduceRight((own, hook) => hook.component?.(own) ?? own, tool);
 }
 
 /** Puts the hooks, of which the first is the outermost, around the steps of a call. */

@@ -9,6 +9,7 @@ import { isFile, isInPackage, UnreadableFiles } from "../files.js";
 import { scanImports } from "../import-scan.js";
 import { needsCompiling } from "../sources.js";
 import { productionEntry, withSignatures } from "../transform.js";
+import { ViewFault, viewSources } from "../views/bundle.js";
 
 /** The part of webpack's loader API that is used here. Turbopack has it too. */
 interface LoaderContext {
@@ -54,10 +55,12 @@ async function transform(loader: LoaderContext, code: string): Promise<{ code: s
   try {
     const entry = await compiler.compile({ file: fs.realpathSync(file), imports: true });
     watchInputs(loader, entry);
+    for (const each of viewSources(entry.views)) loader.addDependency(each);
     const result = withSignatures(code, file, entry) ?? { code, map: undefined };
     return { ...result, code: result.code + (hasHotUpdates(file) ? DECLINE_HOT_UPDATE : "") };
   } catch (error) {
     if (error instanceof UnreadableFiles) for (const each of error.suspects) loader.addDependency(each);
+    if (error instanceof ViewFault) for (const each of error.suspects.filter(isFile)) loader.addDependency(each);
     throw error;
   } finally {
     idle.refresh();

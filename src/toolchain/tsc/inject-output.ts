@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { eachMapping, TraceMap } from "@jridgewell/trace-mapping";
-import type { CallSite, CompiledFile } from "../../compiler/compiled-file.js";
+import type { CallSite, CompiledFile, ViewSite } from "../../compiler/compiled-file.js";
 import { type CallLayout, callLayouts } from "../../compiler/layouts.js";
 import { StartupError } from "../../protocol/errors.js";
 import type { Diagnostic } from "../../schema/signature.js";
@@ -61,7 +61,12 @@ export async function asInOutput(compiled: CompiledFile, { source, file, code, m
   const [positions, layouts] = [emittedPositions(map, source, code), await callLayouts(file, code)];
   // `tsc` maps the end of every call.
   const calls = compiled.calls.map((call) => asEmitted(call, layouts.get(positions.get(call.end) ?? NaN), file));
-  return { ...compiled, calls };
+  // A function that cannot be found gets no bundle, and start-up says so.
+  const views = compiled.views?.flatMap((site): ViewSite[] => {
+    const [start, end] = site.span.map((offset) => positions.get(offset));
+    return start === undefined || end === undefined ? [] : [{ ...site, span: [start, end], importStart: undefined }];
+  });
+  return { ...compiled, calls, ...(views && { views }) };
 }
 
 export function formatOf(code: string): ModuleFormat {
