@@ -6,15 +6,32 @@ import { entryPath, replaceEntry } from "../toolchain/cache-directory.js";
 
 /** V8 compiles a function when it first runs, so the cache is written once a client has had time to connect. */
 const SAVE_AFTER_MS = 2000;
-const CHECKSUM_BYTES = 4;
+/** An entry is a checksum, the build's hash and V8's code, which V8 would have to copy if it were not aligned. */
+const [HASH_AT, CODE_AT] = [4, 32];
 
-/** The value of `source`. An entry holds a checksum, the source and V8's code, since V8 checks neither of the others. */
-export function evaluate(source: string, filename: string): unknown {
+/**
+ * The value of the script that `pieces` make. V8 accepts code that is damaged, or is for any source of the same length.
+ * So `hash`, a SHA-1 in base64, tells one build from another, and the checksum shows damage, and any edit to the file after its build.
+ */
+export function evaluate(pieces: string[], hash: string, filename: string): unknown {
   const file = entryFor(filename);
-  const text = Buffer.from(file ? source : "");
-  const cachedData = file ? codeIn(file, text) : undefined;
-  const script = new vm.Script(source, { filename, cachedData });
-  if (file && (!cachedData || script.cachedDataRejected)) saveSoon(file, text, script);
+  const checksumOf = (entry: Buffer) =>
+    [...pieces, entry.subarray(HASH_AT)].reduce((sum, part) => zlib.crc32(part, sum), 0);
+  const cachedData = unlessItFails(() => {
+    if (!file) return undefined;
+    const entry = fs.readFileSync(file);
+    const isCurrent = entry.toString("latin1", HASH_AT, CODE_AT) === hash && entry.readUInt32LE() === checksumOf(entry);
+    return isCurrent ? entry.subarray(CODE_AT) : undefined;
+  });
+  const script = new vm.Script(pieces.join(""), { filename, cachedData });
+  if (file && (!cachedData || script.cachedDataRejected)) {
+    afterStartUp(() => {
+      const entry = Buffer.concat([Buffer.alloc(CODE_AT), script.createCachedData()]);
+      entry.write(hash, HASH_AT, "latin1");
+      entry.writeUInt32LE(checksumOf(entry));
+      replaceEntry(file, entry);
+    });
+  }
   return script.runInThisContext();
 }
 
@@ -24,28 +41,14 @@ function entryFor(filename: string): string | undefined {
   return unlessItFails(() => entryPath(zlib.crc32(versions.node + filename).toString(16)));
 }
 
-function codeIn(file: string, text: Buffer): Buffer | undefined {
-  return unlessItFails(() => {
-    const entry = fs.readFileSync(file);
-    const body = entry.subarray(CHECKSUM_BYTES);
-    const isCurrent = entry.readUInt32LE() === zlib.crc32(body) && text.equals(body.subarray(0, text.length));
-    return isCurrent ? body.subarray(text.length) : undefined;
-  });
-}
-
-function saveSoon(file: string, text: Buffer, script: vm.Script): void {
-  const timer = setTimeout(save, SAVE_AFTER_MS, 0).unref();
-  process.on("exit", save);
-  function save(exitCode: number): void {
+function afterStartUp(save: () => void): void {
+  const timer = setTimeout(once, SAVE_AFTER_MS, 0).unref();
+  process.on("exit", once);
+  function once(exitCode: number): void {
     clearTimeout(timer);
-    process.off("exit", save);
+    process.off("exit", once);
     // A start that failed has run too little of the code.
-    if (exitCode !== 0) return;
-    unlessItFails(() => {
-      const entry = Buffer.concat([Buffer.alloc(CHECKSUM_BYTES), text, script.createCachedData()]);
-      entry.writeUInt32LE(zlib.crc32(entry.subarray(CHECKSUM_BYTES)));
-      replaceEntry(file, entry);
-    });
+    if (exitCode === 0) unlessItFails(save);
   }
 }
 
