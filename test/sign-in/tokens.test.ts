@@ -287,7 +287,8 @@ describe("the upstream token", () => {
     const { open, opened } = gate();
     site.server.tool(
       async (ctx: Context) => (await opened, String(site.mock.accepts(await ctx.auth!.upstreamToken()))),
-      { name: "later", task: true },
+      // The call of a task that may run again is stored.
+      { name: "later", task: true, idempotent: true },
     );
     const { client, tokens } = await site.signedIn();
     const withTasks = { extensions: { "io.modelcontextprotocol/tasks": {} } };
