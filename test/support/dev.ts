@@ -8,15 +8,15 @@ export function eventually(check) {
   return vi.waitFor(check, { timeout: 50_000, interval: 25 });
 }
 
-/** Runs `plainmcp dev server.ts` in a new folder of these files, until the test ends. */
-export async function startDev(files, flags: string[] = [], options = {}) {
-  const project = new Project(files);
+/** Runs `plainmcp dev server.ts` in a new folder of these files, until the test ends, or `endWhen` calls back. */
+export async function startDev(files, flags: string[] = [], options = {}, endWhen = onTestFinished) {
+  const project = new Project(files, ["plainmcp"], endWhen);
   const started = startNode([CLI, "dev", "server.ts", "--port", "0", ...flags], {
     ...options,
     cwd: project.root,
     env: { ...process.env, PLAINMCP_CACHE_DIR: project.cache, XDG_STATE_HOME: project.path(".state") },
   });
-  onTestFinished(async () => {
+  endWhen(async () => {
     started.child.kill("SIGTERM");
     await started.exited;
   });

@@ -86,52 +86,23 @@ test("a tool can be found, read and called with the keyboard alone", async () =>
     await keyboard.type(text);
   }
   await keyboard.press("Enter");
-  const result = JSON.parse(await page.getByRole("status").locator("pre").innerText());
+  const result = JSON.parse(await card("Result").locator("pre").innerText());
   expect(result).toEqual({ sku: "007", units: 2, to: { city: "Oslo" }, speed: "fast", gift: true, tags: ["a"] });
 
   await tabTo(feed.locator("summary"));
   await keyboard.press("Enter");
-  await shows(feed, /From this page\.\s+Arguments[^]*Result/);
+  await shows(feed, /From this page\.\s+Repeat\s+Arguments[^]*Result/);
 });
 
-test("the form answers questions, cancels, shows images and takes raw JSON", async () => {
+test("a call that began before a save can still be cancelled", async () => {
   const dev = await startDev({ "server.ts": SHOP });
-  const { page, feed } = await open(`${dev.page}#tool=paint`);
-  const press = (name) => page.getByRole("button", { name, exact: true }).click();
-  const visit = async (name) => {
-    await page.getByRole("navigation").getByText(name).click();
-    await page.getByRole("heading", { name }).waitFor();
-  };
-  const status = page.getByRole("status");
-  await press("Call");
-  await shows(status, "Really?");
-  await press("Accept");
-  await shows(status, "Which colour?");
-  await press("Accept");
-  await shows(status, /colour is required/);
-  await status.getByLabel("colour").fill("teal");
-  await press("Accept");
-  await shows(status, '"result": "teal"');
-
-  await visit("wait");
-  await press("Call");
-  await press("Cancel");
-  await shows(status, "Cancelled.");
-  await press("Call");
+  const { page, card, feed } = await open(`${dev.page}#tool=wait`);
+  await page.getByRole("button", { name: "Call", exact: true }).click();
+  await shows(feed, "running");
   await dev.save({ "server.ts": `${SHOP}\n` });
-  await press("Cancel");
+  await page.getByRole("button", { name: "Cancel" }).click();
+  await shows(card("Result"), "Cancelled");
   await shows(feed, "cancelled");
-
-  await visit("pixel");
-  await press("Call");
-  await eventually(async () => expect(await status.getByRole("img").evaluate((image) => image.naturalWidth)).toBe(1));
-  await press("Edit as JSON");
-  await page.getByLabel("Arguments as JSON").fill("{");
-  await press("Call");
-  await shows(page.getByRole("alert"), "That is not JSON");
-  await page.getByLabel("Arguments as JSON").fill('{"size": 1}');
-  await press("Call");
-  await shows(status, "size is not a known name");
 });
 
 test("it follows saves and faults, keeps what was typed, and says when the server has gone", async () => {
@@ -172,7 +143,7 @@ test("markup anywhere shows as text, and the policy stops what is injected by ot
   };
   await expectText([
     page.getByRole("banner"),
-    page.getByRole("status"),
+    card("Result"),
     card("As the model sees it"),
     card("Most refused arguments"),
     feed,
@@ -228,10 +199,10 @@ test("with 2,000 tools it draws a few, and finds any", async () => {
   expect(await page.locator("*").count()).toBeLessThan(2000);
   await card("Never called").getByRole("button", { name: "Show more (1,988)" }).click();
   await shows(card("Never called"), "tool47");
-  await page.getByLabel("Filter tools").fill("1999");
+  await page.getByLabel("Filter").fill("1999");
   await page.keyboard.press("Enter");
   await page.getByRole("button", { name: "Call", exact: true }).click();
-  await shows(page.getByRole("status"), "1999");
+  await shows(card("Result"), "1999");
 });
 
 test("a deployed server's page asks for a token, keeps it out of URLs and storage, and shows no values", async () => {

@@ -1,8 +1,9 @@
 /** What `plainmcp dev` and the process that runs one version of the server say to each other. */
-import type { ObservedCall, ToolEntry } from "../../extensions/activity/report.js";
+import type { ObservedCall } from "../../extensions/activity/report.js";
 import { DEFAULT_LIMITS, type Limits } from "../../protocol/limits.js";
-import type { JsonObject, Implementation } from "../../protocol/messages.js";
+import type { Implementation } from "../../protocol/messages.js";
 import type { RunOptions } from "../../server/host.js";
+import type { PageRequest, ServerDescription } from "./page-messages.js";
 
 export interface LoadOptions {
   file: string;
@@ -29,7 +30,7 @@ export type WorkerCommand =
   | { kind: "load"; options: LoadOptions }
   /** Tell the clients that the lists have changed. */
   | { kind: "announce" }
-  | { kind: "call"; id: number; params: JsonObject }
+  | { kind: "request"; id: number; request: PageRequest }
   | { kind: "cancel"; id: number }
   /** Close when the running calls are over, however long they take. */
   | { kind: "retire" }
@@ -39,9 +40,10 @@ export type WorkerEvent =
   | { kind: "ready"; ready: Ready }
   | { kind: "fault"; fault: string }
   | { kind: "loaded"; files: string[] }
-  | { kind: "tools"; tools: ToolEntry[] }
+  | { kind: "described"; description: ServerDescription }
   | { kind: "called"; call: ObservedCall }
-  | { kind: "answer"; id: number; response: JsonObject }
+  /** A JSON-RPC message that belongs to a request of the page. */
+  | { kind: "message"; id: number; message: string | undefined; isLast: boolean }
   /** It has retired, and is waiting for a call rather than stuck. */
   | { kind: "busy" };
 

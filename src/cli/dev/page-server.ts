@@ -1,11 +1,15 @@
 import path from "node:path";
 import { Recorder } from "../../extensions/activity/recorder.js";
-import type { Overview } from "../../extensions/activity/report.js";
 import { addPageRoutes } from "../../extensions/activity/routes.js";
-import { isJsonObject } from "../../protocol/messages.js";
 import { Server } from "../../server/server.js";
+import type { DevOverview, ServerDescription } from "./page-messages.js";
+import { relayRequest } from "./page-relay.js";
 import type { Reloader } from "./reloader.js";
-import { unanswered } from "./routing.js";
+import { viewSandbox } from "./view-sandbox.js";
+
+/** The page as one file, and its policy. The build defines them. */
+declare const DEV_PAGE_HTML: string;
+declare const DEV_PAGE_POLICY: string;
 
 export const PAGE_PATH = "/_dev";
 
@@ -16,32 +20,23 @@ export const PAGE_PATH = "/_dev";
 export function pageServer(reloader: Reloader, file: string, endpoint: () => string): Server {
   const server = new Server({ name: "plainmcp dev" });
   const recorder = new Recorder();
-  let overview: Overview | undefined;
-  let tools: Overview["tools"] = [];
+  let overview: DevOverview | undefined;
+  let offered: ServerDescription = { tools: [], others: [], hasTasks: false, questionTimeoutMs: 0 };
   reloader.on("called", (call) => recorder.add(call));
   reloader.on("changed", () => {
     overview = undefined;
-    // A version describes its tools a moment after it takes over.
-    tools = reloader.current?.tools ?? tools;
+    // A version describes its server a moment after it takes over.
+    offered = reloader.current?.description ?? offered;
   });
 
-  function describe(): Overview {
+  function describe(): DevOverview {
     const { current, loadedAt, fault } = reloader;
     const { name, version } = loadedAt ? current!.ready.info : { name: path.basename(file), version: "" };
-    return { name, version, tools, recordsValues: true, development: { endpoint: endpoint(), loadedAt, fault } };
+    return { name, version, ...offered, recordsValues: true, development: { endpoint: endpoint(), loadedAt, fault } };
   }
 
-  addPageRoutes(server, { path: PAGE_PATH, recorder, overview: () => (overview ??= describe()) });
-  return server.route(`${PAGE_PATH}/call`, (request) => callTool(request, reloader));
-}
-
-async function callTool(request: Request, reloader: Reloader): Promise<Response> {
-  // A page on another loopback port can send this type only after a preflight, which is never granted.
-  if (request.method !== "POST" || request.headers.get("content-type") !== "application/json") {
-    return new Response("Send a POST of application/json.", { status: 415 });
-  }
-  const params: unknown = await request.json().catch(() => undefined);
-  if (!isJsonObject(params)) return new Response("The body must be a JSON object.", { status: 400 });
-  const version = reloader.ownerOf(params.requestState) ?? (await reloader.serving());
-  return Response.json((await version.call(params, request.signal)) ?? JSON.parse(unanswered(undefined)));
+  const page = { html: DEV_PAGE_HTML, policy: DEV_PAGE_POLICY };
+  addPageRoutes(server, { path: PAGE_PATH, page, recorder, overview: () => (overview ??= describe()) });
+  server.route(`${PAGE_PATH}/sandbox`, viewSandbox, { methods: ["GET"] });
+  return server.route(`${PAGE_PATH}/request`, (request) => relayRequest(request, reloader));
 }

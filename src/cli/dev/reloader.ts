@@ -22,7 +22,7 @@ export interface Relay {
 }
 
 interface Events {
-  /** `current`, its tools or `fault` is new. */
+  /** `current`, its description or `fault` is new. */
   changed: [];
   called: [call: ObservedCall];
 }
@@ -151,7 +151,7 @@ export class Reloader extends EventEmitter<Events> {
     version.on("called", (call) => open.follow(call));
     this.versions.add(version);
     version.on("called", (call) => this.emit("called", call));
-    version.on("tools", () => this.emit("changed"));
+    version.on("described", () => this.emit("changed"));
     version.on("fault", (fault) => this.#report(fault, "Nothing caught this, so it would stop a deployed server."));
     void version.exited.then((how) => {
       this.versions.delete(version);

@@ -1,19 +1,22 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { EventEmitter } from "node:events";
-import type { ObservedCall, ToolEntry } from "../../extensions/activity/report.js";
+import type { ObservedCall } from "../../extensions/activity/report.js";
 import { StartupError } from "../../protocol/errors.js";
 import { startTimer } from "../../protocol/maybe-async.js";
-import type { JsonObject } from "../../protocol/messages.js";
 import { type LoadOptions, type WorkerEvent, type WorkerCommand, closeTimeoutMs, type Ready } from "./messages.js";
+import type { PageRequest, ServerDescription } from "./page-messages.js";
 import { HAS_GROUPS, killGroup } from "../../toolchain/process-group.js";
 
-let lastCallId = 0;
+let lastRequestId = 0;
+
+/** Takes the messages of one request of the page. The last is undefined if no response will come. */
+type PageWriter = (message: string | undefined, isLast: boolean) => void;
 
 interface Events {
   /** An exception that nothing caught, once it was serving. */
   fault: [fault: string];
   loaded: [files: string[]];
-  tools: [];
+  described: [];
   called: [call: ObservedCall];
 }
 
@@ -24,8 +27,8 @@ export class Version extends EventEmitter<Events> {
   readonly exited: Promise<string>;
   /** Set by `load`. */
   ready!: Ready;
-  tools: ToolEntry[] | undefined;
-  readonly #answers = new Map<number, (response: JsonObject) => void>();
+  description: ServerDescription | undefined;
+  readonly #pageRequests = new Map<number, PageWriter>();
   #loading: { resolve(): void; reject(error: Error): void } | undefined;
   #holds = 0;
   #isRetired = false;
@@ -44,7 +47,10 @@ export class Version extends EventEmitter<Events> {
       this.process.on("error", (error) => resolve(error.message));
       this.process.on("close", (code, signal) => resolve(signal ?? `exit code ${code}`));
     });
-    void this.exited.then(() => clearTimeout(this.#deadline));
+    void this.exited.then(() => {
+      clearTimeout(this.#deadline);
+      for (const write of this.#pageRequests.values()) write(undefined, true);
+    });
   }
 
   /** Resolves when it is serving. */
@@ -60,18 +66,17 @@ export class Version extends EventEmitter<Events> {
     this.process.send(command, () => {});
   }
 
-  /** Calls a tool for the page. Resolves with the JSON-RPC response, or with nothing if none will come. */
-  async call(params: JsonObject, signal: AbortSignal): Promise<JsonObject | undefined> {
-    const id = ++lastCallId;
-    const response = await new Promise<JsonObject | undefined>((resolve) => {
-      this.#answers.set(id, resolve);
-      void this.exited.then(() => resolve(undefined));
-      signal.addEventListener("abort", () => resolve(undefined));
-      this.send({ kind: "call", id, params });
+  /** Sends a request of the page, and gives the function that cancels it. */
+  request(request: PageRequest, write: PageWriter): () => void {
+    const id = ++lastRequestId;
+    this.#pageRequests.set(id, (message, isLast) => {
+      if (isLast) this.#pageRequests.delete(id);
+      write(message, isLast);
     });
-    this.#answers.delete(id);
-    if (!response) this.send({ kind: "cancel", id });
-    return response;
+    this.send({ kind: "request", id, request });
+    return () => {
+      if (this.#pageRequests.delete(id)) this.send({ kind: "cancel", id });
+    };
   }
 
   /** Keeps it from closing while a request is on its way to it. Call the returned function once the request is over. */
@@ -114,13 +119,13 @@ export class Version extends EventEmitter<Events> {
         return this.#loading ? this.#loading.reject(new StartupError(event.fault)) : this.emit("fault", event.fault);
       case "loaded":
         return this.emit("loaded", event.files);
-      case "tools":
-        this.tools = event.tools;
-        return this.emit("tools");
+      case "described":
+        this.description = event.description;
+        return this.emit("described");
       case "called":
         return this.emit("called", event.call);
-      case "answer":
-        return this.#answers.get(event.id)?.(event.response);
+      case "message":
+        return this.#pageRequests.get(event.id)?.(event.message, event.isLast);
       case "busy":
         return this.#deadline?.refresh();
     }

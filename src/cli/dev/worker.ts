@@ -1,11 +1,9 @@
 /** The process that runs one version of the server. A process of its own is the only way to unload the last one. */
 import { setImmediate } from "node:timers/promises";
-import type { MemoryClient } from "../../client/memory-client.js";
 import { listen } from "../../platforms/node/listen.js";
 import { serveStdio } from "../../transports/stdio/stdio.js";
 import { guardStdout } from "../../transports/stdio/stdout.js";
 import { ToolError } from "../../protocol/errors.js";
-import type { JsonObject } from "../../protocol/messages.js";
 import { within } from "../../protocol/maybe-async.js";
 import type { Call } from "../../core/components/call.js";
 import type { RunOptions } from "../../server/host.js";
@@ -17,12 +15,14 @@ import { registerLoader } from "../../toolchain/loader/register.js";
 import { describeFault } from "./faults.js";
 import { loadedFiles } from "./loaded-files.js";
 import { type LoadOptions, type WorkerEvent, type WorkerCommand, closeTimeoutMs, type Ready } from "./messages.js";
-import { connectPage, OBSERVING, REPORT_DELAY_MS, reportCalls } from "./page-reports.js";
+import { dispatchForPage } from "./page-dispatch.js";
+import type { PageRequest } from "./page-messages.js";
+import { OBSERVING, REPORT_DELAY_MS, reportCalls, reportLists } from "./page-reports.js";
 import { killGroup } from "../../toolchain/process-group.js";
 
 let served: Server | undefined;
-let page: MemoryClient | undefined;
-const pageCalls = new Map<number, AbortController>();
+/** What cancels each open request of the page. */
+const pageRequests = new Map<number, AbortController>();
 const running = new Set<Call>();
 let isRetired = false;
 
@@ -67,7 +67,7 @@ async function serve(server: Server, options: RunOptions, secret: string): Promi
     return next().finally(() => ended(call));
   }, OBSERVING);
   server.use({ install: (_, context) => reportCalls(server, context, (call) => sendEvent({ kind: "called", call })) });
-  page = await connectPage(server, (tools) => sendEvent({ kind: "tools", tools }));
+  await reportLists(server, (description) => sendEvent({ kind: "described", description }));
   let url;
   if (options.transport === "stdio") {
     await core.listenAt("localhost");
@@ -84,13 +84,13 @@ function placeholder(): Server {
   });
 }
 
-async function callForPage(id: number, params: JsonObject): Promise<void> {
-  const cancel = new AbortController();
-  pageCalls.set(id, cancel);
-  // It rejects only if it is cancelled, and then no one waits for the answer.
-  const response = await page!.send("tools/call", params, cancel.signal).catch(() => undefined);
-  pageCalls.delete(id);
-  if (response) sendEvent({ kind: "answer", id, response });
+function answerPage(id: number, request: PageRequest): void {
+  const cancellation = new AbortController();
+  pageRequests.set(id, cancellation);
+  dispatchForPage(coreOf(served!), id, request, cancellation.signal, (message, isLast) => {
+    if (isLast) pageRequests.delete(id);
+    sendEvent({ kind: "message", id, message, isLast });
+  });
 }
 
 function reportFiles(): void {
@@ -127,10 +127,10 @@ function handleCommand(command: WorkerCommand): unknown {
     case "announce":
       setTimeout(reportFiles, REPORT_DELAY_MS);
       return coreOf(served!).subscriptions.listsChanged(["tool", "prompt", "resource"]);
-    case "call":
-      return callForPage(command.id, command.params);
+    case "request":
+      return answerPage(command.id, command.request);
     case "cancel":
-      return pageCalls.get(command.id)?.abort();
+      return pageRequests.get(command.id)?.abort();
     case "retire":
       isRetired = true;
       setInterval(stopIfDone, 1000);

@@ -219,7 +219,13 @@ function sentValues({ params, caller }: Call): Values {
 /** Nothing if the call is too large to keep, or if parsing it may have changed one of its numbers. */
 function repeatOf({ params: { name, arguments: args }, caller: { auth } }: Call): string | undefined {
   if (typeof name !== "string" || findInexact(args)) return undefined;
-  const repeatable: Repeatable = { name, arguments: args ?? {}, subject: auth?.subject, scopes: auth?.scopes };
-  const json = JSON.stringify(repeatable);
-  return json.length <= MAX_REPEATABLE_LENGTH ? json : undefined;
+  const { subject, scopes, claims } = auth ?? {};
+  const repeatable: Repeatable = { name, arguments: args ?? {}, subject, scopes, claims };
+  try {
+    const json = JSON.stringify(repeatable);
+    return json.length <= MAX_REPEATABLE_LENGTH ? json : undefined;
+  } catch {
+    // A verifier can put anything in the claims, such as a bigint.
+    return undefined;
+  }
 }

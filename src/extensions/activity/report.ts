@@ -66,6 +66,7 @@ export interface Repeatable {
   arguments: unknown;
   subject?: string | undefined;
   scopes?: readonly string[] | undefined;
+  claims?: object | undefined;
 }
 
 export interface Values {

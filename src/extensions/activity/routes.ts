@@ -12,18 +12,22 @@ interface PageOptions {
   path: string;
   /** What a token needs to read the data. The page itself holds none, and asks for the token. */
   scopes?: readonly string[];
+  /** Another page to serve, which builds on this one. */
+  page?: { html: string; policy: string };
   recorder: Recorder;
   overview(): Overview;
 }
 
 /** Serves the page at `path`, and its data below that. */
-export function addPageRoutes(server: Server, { path, scopes, recorder, overview }: PageOptions): void {
+export function addPageRoutes(server: Server, options: PageOptions): void {
+  const { path, scopes, recorder, overview } = options;
+  const { html, policy } = options.page ?? { html: ACTIVITY_PAGE_HTML, policy: ACTIVITY_PAGE_POLICY };
   const headers = {
     ...PRIVATE,
     "content-type": "text/html; charset=utf-8",
-    "content-security-policy": ACTIVITY_PAGE_POLICY,
+    "content-security-policy": policy,
   };
-  const page = () => new Response(ACTIVITY_PAGE_HTML, { headers });
+  const page = () => new Response(html, { headers });
   const data = ({ url }: Request) =>
     Response.json(recorder.report(new URL(url).searchParams, overview()), { headers: PRIVATE });
   const methods = ["GET", "HEAD"];

@@ -408,7 +408,8 @@ test("the server's own auth, limits, routes and masking hold, while the page see
   const client = await httpClient(dev.url, LEGACY, { headers });
   const { result } = await client.request("tools/call", { name: "fail", arguments: { n: 7 } });
   expect(result.content[0].text).not.toContain("secret");
-  expect((await (await post(`${dev.page}/call`, { name: "admin" })).json()).result.content[0].text).toBe("done");
+  const fromPage = await post(`${dev.page}/request`, { method: "tools/call", params: { name: "admin" } });
+  expect((await fromPage.json()).result.content[0].text).toBe("done");
 
   await eventually(async () => {
     const { calls, overview } = await dev.report();
@@ -439,12 +440,17 @@ test("the page and the endpoint refuse a foreign Host or Origin, and the form ta
     return reply.resume().statusCode;
   };
   const json = { "content-type": "application/json" };
-  for (const url of [dev.url, dev.page, `${dev.page}/data`, `${dev.page}/call`]) {
+  for (const url of [dev.url, dev.page, `${dev.page}/data`, `${dev.page}/request`, `${dev.page}/sandbox`]) {
     expect(await statusOf(url, { ...json, host: "rebound.example" }), url).toBe(403);
     expect(await statusOf(url, { ...json, origin: "https://other.example" }), url).toBe(403);
   }
-  expect(await statusOf(`${dev.page}/call`, { "content-type": "text/plain" }, '{"name":"one"}')).toBe(415);
-  expect(await statusOf(`${dev.page}/call`, json, "[")).toBe(400);
+  const route = `${dev.page}/request`;
+  const call = (auth) => JSON.stringify({ method: "tools/call", params: { name: "one" }, auth });
+  expect(await statusOf(route, { "content-type": "text/plain" }, call())).toBe(415);
+  // The origin of a view's frame.
+  expect(await statusOf(route, { ...json, origin: "null" }, call())).toBe(403);
+  for (const body of ["[", "{}", call(null), call({ subject: "ada" }), call({ subject: "", scopes: [] })])
+    expect(await statusOf(route, json, body), body).toBe(400);
   expect((await dev.report()).calls).toEqual([]);
 });
 

@@ -28,7 +28,7 @@ export async function open(url, options = {}) {
   });
   await page.goto(url);
   const card = (name) => page.getByRole("region", { name });
-  return { page, requested, card, feed: page.getByRole("complementary", { name: "Calls" }) };
+  return { page, problems, requested, card, feed: page.getByRole("complementary", { name: "Calls" }) };
 }
 
 export const shows = (locator, text) => eventually(async () => expect(await locator.innerText()).toMatch(text));

@@ -1,4 +1,5 @@
-import { useMemo, useState } from "preact/hooks";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext, useMemo, useState } from "preact/hooks";
 import type { RecordedCall, ReportedOutcome, Values } from "../report.js";
 import { dateAndTime, duration, json, moment } from "./format.js";
 import { Code } from "./parts.js";
@@ -16,6 +17,9 @@ const MEANINGS: Record<ReportedOutcome, string> = {
 };
 
 const PREVIEW_VALUE_LENGTH = 24;
+
+/** What the page offers to do with a call whose row is open. */
+export const CallActions = createContext<(call: RecordedCall) => ComponentChildren>(() => null);
 
 interface Props {
   call: RecordedCall;
@@ -57,6 +61,7 @@ export function FeedRow({ call, now, isLive, onToggle }: Props) {
 }
 
 function Details({ call, values, meaning }: { call: RecordedCall; values: Values | undefined; meaning: string }) {
+  const actionsOf = useContext(CallActions);
   const caller = [call.client, values?.subject].filter(Boolean).join(", for ");
   const parts = {
     Arguments: values && json(values.arguments),
@@ -68,6 +73,7 @@ function Details({ call, values, meaning }: { call: RecordedCall; values: Values
       <p class="muted">
         {meaning} {caller && `From ${caller}.`}
       </p>
+      {actionsOf(call)}
       {call.reference && (
         <p class="muted">
           Its caller and the log have the reference <code>{call.reference}</code>.

@@ -1,55 +1,84 @@
-import { useState } from "preact/hooks";
-import type { ToolEntry, ToolFigures } from "../report.js";
+import { useMemo, useState } from "preact/hooks";
+import type { ToolFigures } from "../report.js";
+import { filterItems } from "./filter.js";
 import { count, plural } from "./format.js";
-import { linkTo } from "./navigation.js";
+import { linkTo, type Selection } from "./navigation.js";
 import { Empty, useFirst } from "./parts.js";
 
-interface Props {
-  tools: ToolEntry[];
-  figures: Map<string, ToolFigures>;
-  selected: string | undefined;
+const HEADINGS = { tool: "Tools", resource: "Resources", template: "Templates", prompt: "Prompts" };
+
+export interface SidebarItem extends Selection {
+  /** More text for the filter to search, such as its description. */
+  about?: string;
+  findings?: number;
 }
 
-/** The list is one stop for Tab, and the arrow keys move within it. */
-export function Sidebar({ tools, figures, selected }: Props) {
+interface Props {
+  items: SidebarItem[];
+  figures: Map<string, ToolFigures>;
+  selected: Selection | undefined;
+}
+
+export function Sidebar({ items, figures, selected }: Props) {
   const [filter, setFilter] = useState("");
-  const wanted = filter.trim().toLowerCase();
-  const matching = tools.filter(({ name }) => name.toLowerCase().includes(wanted));
-  const [shown, more] = useFirst(matching, 200);
-  const tabStop = (shown.find(({ name }) => name === selected) ?? shown[0])?.name;
+  const matching = useMemo(() => filterItems(items, filter), [items, filter]);
+  const [best] = matching;
+  const kinds = [...new Set(matching.map(({ kind }) => kind))];
+  const hasOnlyTools = items.every(({ kind }) => kind === "tool");
   return (
-    <nav aria-label="Tools" onKeyDown={moveFocus}>
+    <nav aria-label="Server" onKeyDown={moveFocus}>
       <a class="home" href={linkTo(undefined)} aria-current={selected === undefined ? "page" : undefined}>
         Overview
       </a>
       <input
         type="search"
-        aria-label="Filter tools"
+        aria-label="Filter"
         aria-keyshortcuts="/"
-        placeholder={`Filter ${plural(tools.length, "tool")}`}
+        placeholder={`Filter ${plural(items.length, hasOnlyTools ? "tool" : "item")}`}
         value={filter}
         onInput={(event) => setFilter(event.currentTarget.value)}
-        onKeyDown={({ key }) => key === "Enter" && shown[0] && location.assign(linkTo(shown[0].name))}
+        onKeyDown={({ key }) => key === "Enter" && best && location.assign(linkTo(best.name, best.kind))}
       />
       <div class="list">
-        {shown.length === 0 && <Empty>No tools.</Empty>}
-        {shown.map(({ name, details }) => (
-          <a
-            key={name}
-            href={linkTo(name)}
-            tabIndex={name === tabStop ? 0 : -1}
-            aria-current={name === selected ? "page" : undefined}
-          >
-            <span class="name">{name}</span>
-            {!!details?.findings.length && (
-              <span class="flag" role="img" aria-label={plural(details.findings.length, "finding")} />
-            )}
-            <span class="muted">{figures.has(name) && count(figures.get(name)!.calls)}</span>
-          </a>
+        {!best && <Empty>{filter.trim() ? "Nothing matches." : "No tools."}</Empty>}
+        {kinds.map((kind) => (
+          <Group
+            key={kind}
+            heading={hasOnlyTools ? undefined : HEADINGS[kind]}
+            items={matching.filter((item) => item.kind === kind)}
+            figures={figures}
+            selected={selected}
+          />
         ))}
-        {more}
       </div>
     </nav>
+  );
+}
+
+/** The items of one kind. They are one stop for Tab, and the arrow keys move among them. */
+function Group({ heading, items, figures, selected }: Props & { heading: string | undefined }) {
+  // A long list of one kind must leave the other kinds within reach.
+  const [shown, more] = useFirst(items, heading ? 50 : 200);
+  const current = shown.find(({ kind, name }) => kind === selected?.kind && name === selected.name);
+  return (
+    <>
+      {heading && <h3>{heading}</h3>}
+      {shown.map((item) => (
+        <a
+          key={item.name}
+          href={linkTo(item.name, item.kind)}
+          tabIndex={item === (current ?? shown[0]) ? 0 : -1}
+          aria-current={item === current ? "page" : undefined}
+        >
+          <span class="name">{item.name}</span>
+          {!!item.findings && <span class="flag" role="img" aria-label={plural(item.findings, "finding")} />}
+          {item.kind === "tool" && figures.has(item.name) && (
+            <span class="muted">{count(figures.get(item.name)!.calls)}</span>
+          )}
+        </a>
+      ))}
+      {more}
+    </>
   );
 }
 
