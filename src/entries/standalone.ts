@@ -2,6 +2,7 @@
 import type { RunOptions } from "../index.js";
 import { parseCommandLine } from "../platforms/node/flags.js";
 import { nodeHost } from "../platforms/node/host.js";
+import { followLoadedTransformers } from "../platforms/node/loaded-transformers.js";
 import { run } from "../platforms/node/run.js";
 import type { Servable } from "../server/parts.js";
 import { bundledEntry, type BundledFile, Launcher } from "../toolchain/find-server.js";
@@ -9,6 +10,8 @@ import { exitWith, serveWith } from "../toolchain/serve.js";
 import { serverClassFor } from "./server-class.js";
 
 const launcher = new Launcher<Servable>({ run });
+
+followLoadedTransformers();
 
 export * from "../index.js";
 export { extras } from "../server/extras.js";

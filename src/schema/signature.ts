@@ -128,6 +128,8 @@ export interface SchemaValidator {
   gives: "input" | "output";
   /** Where in the schema, if the type is only a part of it. `null` is an item, or a value of a record. */
   path?: (string | null)[];
+  /** How many steps of `path` the author took with an index, as in `Team["members"][number]`. No rule above there applies. */
+  pickedDepth?: number | undefined;
   /** The schema lets the value be absent, or fills it in. */
   presence?: "optional" | "defaulted" | undefined;
   /** For a property, how many its object has in the schema. */
@@ -332,6 +334,9 @@ export interface Attachment {
 
 /** `globalThis[Symbol.for(SERIALIZED_CLASSES)]` lists, as functions, each class with class-transformer's decorators. */
 export const SERIALIZED_CLASSES = "plainmcp.serializedClasses";
+
+/** `globalThis[Symbol.for(TRANSFORMER_SOURCES)]` lists functions that give the loaded copies of class-transformer. */
+export const TRANSFORMER_SOURCES = "plainmcp.transformerSources";
 
 /** `globalThis[Symbol.for(VIEW_LOADER)]` imports `plainmcp/view/server`. A bundle has it only if some tool has a view. */
 export const VIEW_LOADER = "plainmcp.viewLoader";

@@ -9,7 +9,7 @@ import { isFile, readText } from "./files.js";
 import { needsInjecting } from "./inject.js";
 import { projectOf } from "./loader/project.js";
 import { needsCompiling } from "./sources.js";
-import { productionEntry, withSignatures } from "./transform.js";
+import { packageFile, withSignatures } from "./transform.js";
 import { ViewFault, viewSources } from "./views/bundle.js";
 
 /** The embedded store's native add-on. It loads on first use, so a server that keeps nothing runs without it. */
@@ -34,8 +34,8 @@ export function definePlugin(
     transform: {
       filter: { id: /\.[cm]?[jt]sx?$/ },
       async handler(code, file) {
-        const production = productionEntry(code, file);
-        if (production) return production;
+        const changed = packageFile(code, file);
+        if (changed) return changed;
         // The bundler decodes leniently, which leaves these marks in a file that is not UTF-8. Reading refuses it.
         if ((code.includes("\uFFFD") || code.includes("\0")) && isFile(file)) readText(file);
         if (!needsCompiling(file, code.replace(/^\uFEFF/, "")) || !isFile(file)) return undefined;

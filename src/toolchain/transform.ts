@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import MagicString, { type SourceMap } from "magic-string";
 import type { CompiledFile } from "../compiler/compiled-file.js";
 import { StartupError } from "../protocol/errors.js";
+import { TRANSFORMER_SOURCES } from "../schema/signature.js";
 import { certainFaults, describeFaults } from "./faults.js";
 import { isTypeScript, readText } from "./files.js";
 import { insertionsFor, needsInjecting } from "./inject.js";
@@ -15,11 +16,30 @@ export interface Transformed {
 
 const DEFAULT_ENTRY = fileURLToPath(new URL("index.js", import.meta.url));
 
+const TRANSFORMER_STORAGE = /[\\/]class-transformer[\\/](cjs|esm\w+)[\\/]storage\.js$/;
+
+/** What a build makes of a package's file, if it is one of the few that it changes. */
+export function packageFile(code: string, file: string): Transformed | undefined {
+  return productionEntry(code, file) ?? transformerStorage(code, file);
+}
+
+/** Has a bundled class-transformer make its record of classes known, so that results follow all of them. */
+function transformerStorage(code: string, file: string): Transformed | undefined {
+  const format = TRANSFORMER_STORAGE.exec(file)?.[1];
+  if (!format) return undefined;
+  const [imports, copy] =
+    format === "cjs"
+      ? ["", '[exports, require("./index.js")]']
+      : ['import * as __plainmcpLibrary from "./index.js";', "[{ defaultMetadataStorage }, __plainmcpLibrary]"];
+  const list = `globalThis[Symbol.for("${TRANSFORMER_SOURCES}")]`;
+  return resultOf(new MagicString(code).append(`\n${imports}(${list} = ${list} || []).push(() => [${copy}]);\n`), file);
+}
+
 /**
  * For our default entry, the one that has no path to the compiler. Swapping the content, not the import, respects the
  * user's own externals and export conditions.
  */
-export function productionEntry(code: string, file: string): Transformed | undefined {
+function productionEntry(code: string, file: string): Transformed | undefined {
   const isDefault = /dist[\\/]index\.js$/.test(file) && fs.existsSync(file) && fs.realpathSync(file) === DEFAULT_ENTRY;
   if (!isDefault) return undefined;
   return resultOf(new MagicString(code).update(0, code.length, 'export * from "./production.js";'), file);

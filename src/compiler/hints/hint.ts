@@ -51,7 +51,7 @@ export interface SyntaxPart {
 }
 
 /** Where a type that is inferred from a schema value comes from. */
-export interface SchemaOrigin extends Pick<SchemaValidator, "gives" | "presence" | "siblings"> {
+export interface SchemaOrigin extends Pick<SchemaValidator, "gives" | "presence" | "siblings" | "pickedDepth"> {
   node: ast.Node;
   /** The variable, and the properties that lead from it to the schema. Absent if only the schema's type is known. */
   value?: { symbol: Symbol; declaration: ast.Node; path: string[] };

@@ -2,13 +2,15 @@
 import * as ast from "typescript/ast";
 import { SymbolFlags, TypeFlags } from "typescript/async";
 import type { Lookup } from "../lookup.js";
-import { lazy } from "../memo.js";
+import { lazy, weakMemo } from "../memo.js";
 import { fieldsOf, findAll, nameOf, unwrap } from "../syntax.js";
 import {
   bound,
   type Branch,
   type Budget,
   extend,
+  hasSchema,
+  type SchemaOrigin,
   type SyntaxReader,
   type TypeSyntax,
   isKnown,
@@ -40,7 +42,9 @@ export async function readIndexed(
     if (isKnown(value) || !/^\d*$/.test(each ?? "")) return value;
     return item(reader, object, each ? { index: Number(each) } : undefined, budget);
   });
-  const values = (await Promise.all(found)).flat();
+  let values = (await Promise.all(found)).flat();
+  // Inside a generic such as `DeepPartial<T>`, the same syntax takes a list apart only to build it again.
+  if (hasSchema(values) && (scope.size === 0 || (await reader.lookup.isClosed(node)))) values = values.map(asPicked);
   if (isKnown(values)) return chosen ? values : unsure(values);
   const isChosen = ({ within }: Lost) => within && scope.size === 0 && chosen?.includes(nameOf(within) ?? "");
   const own = object.flatMap(({ lost = [] }) => lost.filter(isChosen).map((each) => ({ ...each, within: undefined })));
@@ -49,6 +53,16 @@ export async function readIndexed(
   if (scope.size === 0 && !stopped.some(({ lost, notes }) => lost ?? notes.length > 0)) return leaf({ node, scope });
   return stopped;
 }
+
+function asPicked(branch: Branch): Branch {
+  return {
+    ...branch,
+    parts: branch.parts.map((part) => (part.schema ? { ...part, schema: picked(part.schema) } : part)),
+  };
+}
+
+/** Remembered, because shapes are told apart by the identity of their origins. */
+const picked = weakMemo((origin: SchemaOrigin): SchemaOrigin => ({ ...origin, pickedDepth: origin.path.length }));
 
 /** The keys that an index type stands for, if they are known. */
 async function keysIn(lookup: Lookup, index: TypeSyntax): Promise<MemberKey[] | undefined> {

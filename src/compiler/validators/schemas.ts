@@ -118,9 +118,9 @@ export class SchemaShapes {
     return taken.filter((each) => isPresent(each) || (isNull(each) ? takesNull : members.some(isUndefined)));
   }
 
-  #validator({ value, gives, path, presence, siblings }: SchemaOrigin): SchemaValidator {
+  #validator({ value, gives, path, presence, siblings, pickedDepth }: SchemaOrigin): SchemaValidator {
     const reference = this.#references.toValue(value!);
-    return { kind: "schema", reference, gives, ...(path.length > 0 && { path }), presence, siblings };
+    return { kind: "schema", reference, gives, ...(path.length > 0 && { path }), presence, siblings, pickedDepth };
   }
 }
 

@@ -22,6 +22,8 @@ const TYPESCRIPT = /\.([cm]?ts|tsx)$/;
 const JAVASCRIPT = /\.([cm]?js|jsx)$/;
 /** Our default entry, which the loader swaps for the one that has no compiler. It tells ours from other packages'. */
 const DEFAULT_ENTRY = /dist[\\/]index\.js$/;
+/** class-transformer's record of its classes, which the loader makes known. */
+const TRANSFORMER_STORAGE = /class-transformer[\\/]\w+[\\/]storage\.js$/;
 const SOURCES = "*.{ts,tsx,mts,cts,js,jsx,mjs,cjs}";
 
 /**
@@ -69,11 +71,21 @@ function withStoreBinary({ outputFileTracingIncludes: given = {} }: NextConfig):
 }
 
 function turbopackRule() {
-  const files = [{ path: TYPESCRIPT }, { content: /@ts-check/ }, { path: DEFAULT_ENTRY, content: /\bsignaturesOf\b/ }];
+  const files = [
+    { path: TYPESCRIPT },
+    { path: TRANSFORMER_STORAGE },
+    { content: /@ts-check/ },
+    { path: DEFAULT_ENTRY, content: /\bsignaturesOf\b/ },
+  ];
   return { condition: { all: [{ not: "browser" }, { any: files }] }, loaders: [LOADER] };
 }
 
 function webpackRule() {
-  const files = [TYPESCRIPT, { and: [JAVASCRIPT, { not: /[\\/]node_modules[\\/]/ }] }, DEFAULT_ENTRY];
+  const files = [
+    TYPESCRIPT,
+    { and: [JAVASCRIPT, { not: /[\\/]node_modules[\\/]/ }] },
+    DEFAULT_ENTRY,
+    TRANSFORMER_STORAGE,
+  ];
   return { test: files, enforce: "pre", loader: LOADER };
 }

@@ -1,5 +1,5 @@
 /** Instances with class-transformer's decorators, where the declared type does not say what class a value has. */
-import { SERIALIZED_CLASSES } from "../signature.js";
+import { SERIALIZED_CLASSES, TRANSFORMER_SOURCES } from "../signature.js";
 
 export type SerializedClass = [
   Class: Function,
@@ -8,18 +8,44 @@ export type SerializedClass = [
   isRedacted: (name: string) => boolean,
 ];
 
-type Finder = (instance: object) => SerializedClass | undefined;
+type Finder = () => SerializedClass;
 
-/** Each module with such classes adds to this as it loads, by code that a loader or a build has put into it. */
-export const classFinders = ((globalThis as Record<symbol, Finder[]>)[Symbol.for(SERIALIZED_CLASSES)] ??= []);
+/** A copy of class-transformer, as the exports of its `storage.js` and of its `index.js`. */
+export type TransformerCopy = [storage: { defaultMetadataStorage: Storage }, library: Record<string, unknown>];
+
+/** The part of class-transformer's `MetadataStorage` that bears on results. */
+interface Storage {
+  _transformMetadatas?: Map<unknown, unknown>;
+  getStrategy(Class: Function): string;
+  getExcludedProperties(Class: Function, direction: number): string[];
+  getExposedMetadatas(Class: Function): unknown[];
+  findExposeMetadata(Class: Function, name: string): { options?: { groups?: string[] } } | undefined;
+  findTransformMetadatas(Class: Function, name: string, direction: number): unknown[];
+}
+
+const CLASS_TO_PLAIN = 1;
+
+const globalList = <Item>(key: string) => ((globalThis as Record<symbol, Item[]>)[Symbol.for(key)] ??= []);
+
+/** Each gives the copies that it knows of. A class is known only to the copy that decorated it. */
+export const transformerSources = globalList<() => TransformerCopy[]>(TRANSFORMER_SOURCES);
+/** Each of the author's modules adds its top-level classes, for when a bundler without our plugin hides the library. */
+const classFinders = globalList<Finder>(SERIALIZED_CLASSES);
 const known = new WeakMap<object, SerializedClass[]>();
 
-/** Those of the classes that `value` is an instance of. Nothing if there is none. */
+/** The classes with a say in how `value` is sent. Nothing if there is none. */
 export function serializedClassesOf(value: object): SerializedClass[] | undefined {
-  const prototype = classFinders.length > 0 ? (Object.getPrototypeOf(value) as object | null) : null;
+  const prototype = Object.getPrototypeOf(value) as object | null;
   if (prototype === null || prototype === Object.prototype) return undefined;
   let classes = known.get(prototype);
-  if (!classes) known.set(prototype, (classes = classFinders.flatMap((find) => classOf(value, find))));
+  if (!classes) {
+    const copies = transformerSources.flatMap((source) => source());
+    classes = [
+      ...copies.flatMap((copy) => inCopy(value, copy)),
+      ...classFinders.flatMap((find) => classOf(value, find)),
+    ];
+    known.set(prototype, classes);
+  }
   return classes.length > 0 ? classes : undefined;
 }
 
@@ -28,11 +54,32 @@ export function serializedForm(value: object): object | undefined {
   return serializedClassesOf(value)?.[0]![1](value, { enableCircularCheck: true });
 }
 
+function inCopy(
+  { constructor: Class }: object,
+  [{ defaultMetadataStorage: storage }, library]: TransformerCopy,
+): SerializedClass[] {
+  // Before 0.5, the function was named `classToPlain`.
+  const toPlain = (library.instanceToPlain ?? library.classToPlain) as SerializedClass[1] | undefined;
+  if (typeof Class !== "function" || Class.prototype?.constructor !== Class || !toPlain) return [];
+  const excluded = storage.getExcludedProperties(Class, CLASS_TO_PLAIN);
+  const isClosed = storage.getStrategy(Class) === "excludeAll";
+  const isRedacted = (name: string) => {
+    const exposure = storage.findExposeMetadata(Class, name);
+    const isHidden = excluded.includes(name) || (exposure ? Boolean(exposure.options?.groups?.length) : isClosed);
+    return isHidden || storage.findTransformMetadatas(Class, name, CLASS_TO_PLAIN).length > 0;
+  };
+  let hasSay = isClosed || excluded.length + storage.getExposedMetadatas(Class).length > 0;
+  // No method lists a class's transforms, and the fields of one instance need not be those of the next.
+  for (let each: unknown = Class; each && !hasSay; each = Object.getPrototypeOf(each))
+    hasSay = storage._transformMetadatas?.has(each) ?? true;
+  return hasSay ? [[Class, toPlain, isRedacted]] : [];
+}
+
 /** A class whose module is still loading may not be defined yet, and then it has no instances. */
 function classOf(value: object, find: Finder): SerializedClass[] {
   try {
-    const found = find(value);
-    return found && value instanceof found[0] ? [found] : [];
+    const found = find();
+    return value instanceof found[0] ? [found] : [];
   } catch {
     return [];
   }

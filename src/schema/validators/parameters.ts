@@ -4,16 +4,16 @@ import { problemOf, type Validation } from "../adopting/validator.js";
 import { MAX_PROBLEMS } from "../problems.js";
 import { setOwn } from "../repairs.js";
 import type { ObjectType, Parameter, Property, SchemaValidator, Signature, Type } from "../signature.js";
-import { definitionOf, keysOf, resolve } from "../types.js";
+import { definitionOf, keysOf, optionsOf, resolve } from "../types.js";
 import { classStep, decorated } from "./classes.js";
 import { forAdvertising, forDecoding } from "./combine.js";
 import { Deferred, settle, type Step } from "./deferred.js";
 import { instanceStep } from "./instances.js";
+import { type LibraryCheck, withChecks } from "./libraries/library.js";
+import { originFinder, schemasOn } from "./origins.js";
 import type { ReferencedValues } from "./references.js";
 import { describe, parse, type Purpose, type Schema } from "./schemas.js";
 import { strippedKeysCheck } from "./stripped-keys.js";
-
-const schemasOn = ({ validators = [] }: Type) => validators.filter((each) => each.kind === "schema");
 
 /** The same for the properties that come from one object schema. */
 const sourceOf = ({ reference, gives, path = [] }: SchemaValidator) =>
@@ -36,12 +36,14 @@ export class ParameterRewriter {
   readonly #rewritten = new Set<string>();
   /** The names of the properties around the type that is being rewritten, outermost first. */
   readonly #enclosing: string[] = [];
+  readonly #originOf: (type: Type) => SchemaValidator | undefined;
   readonly #values: ReferencedValues;
   readonly #purpose: Purpose;
 
   constructor({ definitions }: Signature, values: ReferencedValues, purpose: Purpose) {
     this.#declared = definitions;
     this.definitions = Object.assign(Object.create(null) as Record<string, Type>, definitions);
+    this.#originOf = originFinder(definitions);
     this.#values = values;
     this.#purpose = purpose;
   }
@@ -71,8 +73,9 @@ export class ParameterRewriter {
           this.definitions[type.name] = each(definitionOf(type.name, this.#declared));
         return type;
       case "array":
-        return { ...type, items: each(type.items) };
+        return withChecks({ ...type, items: each(type.items) }, this.#sizesOf(type));
       case "tuple":
+        this.#rebuiltFrom(type);
         return {
           ...type,
           items: type.items.map(each),
@@ -82,10 +85,28 @@ export class ParameterRewriter {
       case "union":
         return { ...type, options: type.options.map(each) };
       case "object":
+        if (type.rest) this.#rebuiltFrom(type);
         return this.#object(type);
       default:
         return type;
     }
+  }
+
+  /** The schema of a container that the type has taken apart and built again. Throws if it has a rule that needs it whole. */
+  #rebuiltFrom(container: Type): SchemaValidator | undefined {
+    const validator = this.#originOf(container);
+    if (validator && !(container.kind === "object" && this.#wholeSchemas(container).size > 0))
+      this.#values.assertUnrefined(validator);
+    return validator;
+  }
+
+  #sizesOf(list: Type): LibraryCheck[] {
+    const validator = this.#rebuiltFrom(list);
+    if (!validator) return [];
+    const definitions = { ...this.definitions };
+    const { type } = describe(this.#values.schema(validator), "advertising", definitions);
+    const lists = optionsOf(type, definitions).filter((option) => option.kind === "array");
+    return lists.map(({ minItems, maxItems }) => ({ minSize: minItems, maxSize: maxItems }));
   }
 
   /**

@@ -57,7 +57,7 @@ export class ReferencedValues {
     const { reference, path = [] } = validator;
     const object = path.length > 0 ? `\`${pathOf(path.map((key) => key ?? 0))}\`` : "the whole object";
     const problem =
-      `The type takes properties out of it, as Partial, Pick and Omit do, so the refinement of ${object} cannot run. ` +
+      `The type takes it apart, as Partial, Pick, Omit and a deep partial do, so the refinement of ${object} cannot run. ` +
       "Use the whole type, or make a schema for this one with the rules that it needs.";
     throw new StartupError(this.#fault(reference, problem));
   }

@@ -8,7 +8,7 @@ import { type CacheEntry, CachedCompiler } from "../cached-compiler.js";
 import { isFile, isInPackage, UnreadableFiles } from "../files.js";
 import { scanImports } from "../import-scan.js";
 import { needsCompiling } from "../sources.js";
-import { productionEntry, withSignatures } from "../transform.js";
+import { packageFile, withSignatures } from "../transform.js";
 import { ViewFault, viewSources } from "../views/bundle.js";
 
 /** The part of webpack's loader API that is used here. Turbopack has it too. */
@@ -47,7 +47,7 @@ export default function load(this: LoaderContext, code: string, map: unknown): v
 async function transform(loader: LoaderContext, code: string): Promise<{ code: string; map: unknown } | undefined> {
   const file = loader.resourcePath;
   if (!isFile(file)) return undefined;
-  if (!needsCompiling(file, code.replace(/^\uFEFF/, ""))) return productionEntry(code, file);
+  if (!needsCompiling(file, code.replace(/^\uFEFF/, ""))) return packageFile(code, file);
   const { mayNeedSignatures, files } = scanImports(fs.realpathSync(file));
   for (const each of files) loader.addDependency(each);
   if (!mayNeedSignatures) return undefined;

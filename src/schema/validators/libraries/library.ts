@@ -17,7 +17,7 @@ export interface Library<Schema = never> {
   describe(schema: Schema, inner: Describe<Schema>): Description;
   /** The schema of a property, or with `null` of an item. Nothing if parsing may change what is under that key. */
   member(schema: Schema, key: string | null): unknown;
-  /** Whether an object's schema has a rule of its own, beside those of its properties. */
+  /** Whether a container's schema has a rule beside those of its members and its length. A check of its keys is one. */
   isRefined(schema: Schema): boolean;
 }
 

@@ -56,8 +56,9 @@ export class TypeBoxSchema implements StandardSchemaV1 {
   }
 }
 
-/** The keywords that say nothing about an object as a whole. */
-const PER_PROPERTY = /^(?:type|properties|required|additionalProperties|title|description|default|examples|\$\w+)$/;
+/** The keywords that say nothing about a container as a whole, besides its length. */
+const PER_PROPERTY =
+  /^(?:type|items|(?:min|max|additional)Items|properties|required|additionalProperties|title|description|default|examples|\$\w+)$/;
 
 export const typeBox: Library<TypeBoxSchema> = {
   describe: (schema, inner) => standard.describe(schema, inner as never),

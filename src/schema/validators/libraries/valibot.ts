@@ -15,6 +15,7 @@ interface Schema {
   rest?: Schema;
   item: Schema;
   items: Schema[];
+  key: Schema;
   value: Schema;
   options: Schema[];
   literal: unknown;
@@ -24,6 +25,8 @@ interface Schema {
 
 /** The transformations after which a value is of the same type, so that later checks still describe what is sent. */
 const KEEPS_TYPE = /^(?:readonly|brand|flavor|trim\w*|to_(?:lower|upper)_case|normalize)$/;
+
+const LENGTH = /^(?:(?:min_|max_)?length|non_empty)$/;
 
 const FORMATS = new Map([
   ...["email", "uuid", "url", "ipv4", "ipv6"].map((name) => [name, name] as const),
@@ -51,7 +54,9 @@ export const valibot: Library<Schema> = {
     );
   },
   isRefined(schema) {
-    if (actionsOf(schema).some(({ kind }) => kind === "validation")) return true;
+    const rules = actionsOf(schema).filter(({ type }) => !LENGTH.test(type));
+    const keyRules = schema.type === "record" ? actionsOf(schema.key) : [];
+    if ([...rules, ...keyRules].some(({ kind }) => kind === "validation")) return true;
     if (schema.type === "lazy") return valibot.isRefined(schema.getter(undefined));
     const inner = schema.type === "intersect" ? schema.options : [schema.wrapped];
     return inner.some((each) => each && valibot.isRefined(each));

@@ -16,6 +16,7 @@ interface Definition {
   shape: Record<string, Schema>;
   catchall?: Schema;
   element: Schema;
+  keyType?: Schema;
   valueType: Schema;
   items: Schema[];
   rest: Schema | null;
@@ -53,7 +54,12 @@ export const zod: Library<Schema> = {
   },
   isRefined({ _zod: { def, innerType } }) {
     const inner = [def.innerType, def.left, def.right, def.type === "lazy" && innerType];
-    return Boolean(def.checks?.length) || inner.some((each) => each && zod.isRefined(each));
+    const key = def.keyType?._zod.def;
+    if (key && (key.check ?? key.checks?.[0])) return true;
+    return (
+      (def.checks ?? []).some((check) => !check._zod.def.check?.includes("length")) ||
+      inner.some((each) => each && zod.isRefined(each))
+    );
   },
   member({ _zod: { def, innerType } }, key) {
     if (WRAPPERS.test(def.type)) return zod.member(def.innerType, key);

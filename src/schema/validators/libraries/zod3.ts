@@ -22,6 +22,7 @@ interface Definition {
   unknownKeys: string;
   /** The items of an array, or what a brand is put on. */
   type: Schema;
+  keyType?: Schema;
   valueType: Schema;
   items: Schema[];
   rest: Schema | null;
@@ -48,7 +49,8 @@ export const zod3: Library<Schema> = {
   },
   isRefined({ _def: def }) {
     if (def.typeName === "ZodLazy") return zod3.isRefined(def.getter());
-    const inner = [def.innerType, def.left, def.right, def.typeName === "ZodBranded" && def.type];
+    if (def.keyType?._def.checks?.length) return true;
+    const inner = [def.innerType, def.left, def.right, def.keyType, def.typeName === "ZodBranded" && def.type];
     return def.typeName === "ZodEffects" || inner.some((each) => each && zod3.isRefined(each));
   },
   member({ _def: def }, key) {
