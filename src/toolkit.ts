@@ -22,6 +22,7 @@ export {
 } from "./core/components/call.js";
 export {
   type Access,
+  type ArgumentChange,
   type CallerEvents,
   canUse,
   type Component,
@@ -93,6 +94,7 @@ export {
   type Lists,
   type PromptDefinition,
   type RequestId,
+  type ResourceContents,
   type ResourceDefinition,
   type TemplateDefinition,
   type ToolDefinition,

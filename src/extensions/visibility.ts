@@ -1,5 +1,13 @@
 /** A tool's `visibility` option, and what else every server knows of MCP Apps. */
-import { type Caller, isJsonObject, type JsonObject, type Tool, type ToolHooks, type ToolInfo } from "../toolkit.js";
+import {
+  type Caller,
+  findRevision,
+  isJsonObject,
+  type JsonObject,
+  type Tool,
+  type ToolHooks,
+  type ToolInfo,
+} from "../toolkit.js";
 
 /** The name of MCP Apps among a client's or a server's capabilities. */
 export const UI_EXTENSION = "io.modelcontextprotocol/ui";
@@ -7,9 +15,11 @@ export const VIEW_MIME_TYPE = "text/html;profile=mcp-app";
 /** The `extensions` of a client that has MCP Apps. */
 export const APPS = { [UI_EXTENSION]: { mimeTypes: [VIEW_MIME_TYPE] } };
 
-/** Whether the caller's client has MCP Apps, and so keeps a tool from the model if the tool says to. */
+/** Whether the caller's client has MCP Apps, and so keeps a tool from the model if its `_meta` says to. */
 export function hasApps({ client }: Caller): boolean {
-  return client.capabilities.extensions?.[UI_EXTENSION] !== undefined;
+  return (
+    client.capabilities.extensions?.[UI_EXTENSION] !== undefined && !findRevision(client.protocolVersion)?.lacksMeta
+  );
 }
 
 /** Whether the model, or a view, may use a tool. */

@@ -1,6 +1,7 @@
 /** A file's server, spoken to in memory. */
 import manifest from "../../../package.json" with { type: "json" };
 import { MemoryClient } from "../../client/memory-client.js";
+import { APPS } from "../../extensions/visibility.js";
 import { messageOf, StartupError } from "../../protocol/errors.js";
 import type { CallToolResult } from "../../protocol/messages.js";
 import { newestLegacy } from "../../protocol/revisions/legacy.js";
@@ -23,7 +24,7 @@ export async function openFile(file: string, { ask }: TargetOptions, defer: Defe
   const client = await MemoryClient.connect(server, {
     info: { name: manifest.name, version: manifest.version },
     revision: newestLegacy,
-    capabilities: { elicitation: ask && { form: {}, url: {} } },
+    capabilities: { elicitation: ask && { form: {}, url: {} }, extensions: APPS },
     onRequest: ask && ((_, params) => ask(params)),
     onNotification(method, params) {
       if (method === "notifications/progress") showProgress?.(params as unknown as Progress);

@@ -9,6 +9,7 @@ import { CachedCompiler } from "../../toolchain/cached-compiler.js";
 import { isTypeScript, UnreadableFiles } from "../../toolchain/files.js";
 import { transpile } from "../../toolchain/loader/transpile.js";
 import { precompile } from "../../toolchain/precompile.js";
+import { ViewFault } from "../../toolchain/views/bundle.js";
 import { describeFault, isContention, shortenPaths } from "./faults.js";
 import { Version } from "./version.js";
 import { Watcher } from "./watcher.js";
@@ -116,7 +117,8 @@ export class Reloader extends EventEmitter<Events> {
     } catch (error) {
       if (this.#starting !== version) return;
       const fault = describeFault(error);
-      const suspects = error instanceof UnreadableFiles ? error.suspects : pathsThatMayFix(fault, this.#sources);
+      const namesSuspects = error instanceof UnreadableFiles || error instanceof ViewFault;
+      const suspects = namesSuspects ? error.suspects : pathsThatMayFix(fault, this.#sources);
       this.#watcher.watch([...this.#watcher.paths, ...suspects], startedAt);
       if (this.loadedAt && isContention(fault)) return this.#closeCurrentAndRetry(version);
       this.#report(fault, this.loadedAt ? "Still serving the last good version." : "Waiting for a save.");

@@ -1,7 +1,15 @@
 /** From a function's arguments to its tool's, and from the tool's result to the function's. Views run this too. */
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import type { Signature } from "../../index.js";
-import { encodeJson, isJsonObject, type JsonObject, namedArguments, resultShape, type Tool } from "../../toolkit.js";
+import {
+  type ArgumentChange,
+  encodeJson,
+  isJsonObject,
+  type JsonObject,
+  namedArguments,
+  resultShape,
+  type Tool,
+} from "../../toolkit.js";
 import { isWrapped } from "../declarations/tool-types.js";
 import { textOf } from "../testing/text-of.js";
 import { provided } from "./types.js";
@@ -17,10 +25,11 @@ export interface TypedTool {
   isWrapped: boolean;
   /** It takes an `idempotencyKey`, and its function does not. */
   needsKey: boolean;
+  argumentChanges?: Tool["argumentChanges"];
 }
 
 export function typedTool(tool: Tool): TypedTool {
-  const { name, signature, implementation } = tool;
+  const { name, signature, implementation, argumentChanges } = tool;
   const definition = tool.define();
   const isOwnKey = signature && namedArguments(signature).some((each) => each.name === "idempotencyKey");
   return {
@@ -29,15 +38,27 @@ export function typedTool(tool: Tool): TypedTool {
     resultSignature: implementation?.signature ?? { parameters: [], returns: { kind: "any" } },
     isWrapped: isWrapped(definition, tool),
     needsKey: !isOwnKey && [definition.inputSchema.required].flat().includes("idempotencyKey"),
+    argumentChanges,
   };
 }
 
 /** The tool's arguments, from the function's. Each call of a function is a new one, so a `once` tool gets a new key. */
 export async function argumentsFor(tool: TypedTool, values: unknown[]): Promise<JsonObject> {
-  const args = await ownArguments(tool, values);
+  const args = (tool.argumentChanges ?? []).reduce(changed, await ownArguments(tool, values)) as JsonObject;
   // Not `randomUUID`, which a view's frame lacks unless its host is a secure context.
   if (tool.needsKey) args.idempotencyKey ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
   return args;
+}
+
+/** Arguments as a reshaped tool takes them. One that the reshape fixes or hides is the server's to give. */
+function changed(value: unknown, changes: ArgumentChange[]): unknown {
+  if (Array.isArray(value)) return value.map((item) => changed(item, changes));
+  if (!isJsonObject(value)) return value;
+  const entries = Object.entries(value).flatMap(([key, member]) => {
+    const { to, inner } = changes.find(({ from }) => from === key) ?? { to: key };
+    return to === undefined ? [] : [[to, inner ? changed(member, inner) : member]];
+  });
+  return Object.fromEntries(entries);
 }
 
 async function ownArguments({ name, signature }: TypedTool, values: unknown[]): Promise<JsonObject> {

@@ -64,11 +64,24 @@ export interface ComponentBase<Kind, Definition> extends Access {
   complete?(call: Call): MaybePromise<Result>;
 }
 
+/** An argument, or a member of one, that clients now send under another name or not at all. */
+export interface ArgumentChange {
+  from: string;
+  /** Absent if it is hidden. */
+  to?: string | undefined;
+  /** The changes to its own members, or to those of its items. */
+  inner?: ArgumentChange[] | undefined;
+}
+
 export type Tool = ComponentBase<"tool", ToolDefinition> & {
   /** For a tool with no output schema, a JSON Schema of the members that its results are expected to have. */
   readonly resultSchema?: (() => JsonObject | undefined) | undefined;
   /** Who may call it, if that is not both the model and the server's views. */
   readonly visibility?: readonly string[] | undefined;
+  /** If it has a view, the served names of the tools that the view is known to call. */
+  readonly viewCalls?: readonly string[] | undefined;
+  /** What each reshape, the innermost first, has made of its arguments. */
+  readonly argumentChanges?: readonly ArgumentChange[][] | undefined;
   /**
    * The function that it serves, and the name that it was registered under. Its signature is here even where the tool
    * has its own `input`, if it is known.

@@ -1,5 +1,6 @@
 /** The tools that stand for the requests about resources and prompts. */
 import type { JsonObject, ToolDefinition } from "../../toolkit.js";
+import { VIEW_MIME_TYPE } from "../visibility.js";
 
 /** Makes a request as the tool's caller, and gives its result. */
 export type Send = (method: string, params: JsonObject) => Promise<JsonObject>;
@@ -21,13 +22,15 @@ const define = (name: string, description: string, properties: JsonObject, requi
 
 const text = (value: string) => ({ type: "text", text: value });
 
-/** Lists one page, without the icons and metadata that only a client can use. */
+/** Lists one page, without the icons, metadata and views that only a client can use. */
 function lister(name: string, description: string, method: string, key: string): StandIn {
   return {
     definition: define(name, description, CURSOR),
     async run({ cursor }, send) {
       const page = await send(method, { cursor });
-      const entries = (page[key] as JsonObject[]).map((entry) => ({ ...entry, icons: undefined, _meta: undefined }));
+      const entries = (page[key] as JsonObject[])
+        .filter(({ mimeType }) => mimeType !== VIEW_MIME_TYPE)
+        .map((entry) => ({ ...entry, icons: undefined, _meta: undefined }));
       return [text(JSON.stringify({ [key]: entries, nextCursor: page.nextCursor }))];
     },
   };

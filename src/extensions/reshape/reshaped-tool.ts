@@ -1,4 +1,5 @@
 import {
+  type ArgumentChange,
   ArgumentsError,
   type Call,
   type ExtensionContext,
@@ -50,6 +51,15 @@ export function reshapedTool(tool: Tool, options: ReshapeOptions, context: Exten
     const schema = tool.resultSchema?.();
     return schema && picker ? picker.schema(schema) : schema;
   };
-  const reshaped = rules || picker ? { ...changed, run, resultSchema } : changed;
+  const argumentChanges = rules ? [...(tool.argumentChanges ?? []), changesOf(rules)] : tool.argumentChanges;
+  const reshaped = rules || picker ? { ...changed, run, resultSchema, argumentChanges } : changed;
   return name === tool.name ? reshaped : renamed(reshaped, name);
+}
+
+function changesOf({ rules }: Level): ArgumentChange[] {
+  return Array.from(rules, ([from, { name, isHidden, inner }]) => ({
+    from,
+    to: isHidden ? undefined : name,
+    inner: inner && changesOf(inner),
+  }));
 }

@@ -7,6 +7,7 @@ import {
   type Tool,
   type ToolDefinition,
 } from "../../toolkit.js";
+import { isVisibleTo } from "../visibility.js";
 import type { ToolIndex } from "./tool-index.js";
 
 /**
@@ -59,7 +60,7 @@ export class ToolFinder {
 
   /** The list entries of the first `limit` of `tools` that the caller may see. */
   async entriesOf(tools: readonly Tool[], limit: number, call: Call): Promise<ToolDefinition[]> {
-    const usable = tools.filter((tool) => canUse(tool, call.caller));
+    const usable = tools.filter((tool) => isVisibleTo(tool, "model") && canUse(tool, call.caller));
     // They pass through middleware as a list would, in growing batches for as long as it leaves some out.
     const entries: object[] = [];
     for (let size = limit; entries.length < limit && usable.length > 0; size *= 8)
@@ -67,10 +68,10 @@ export class ToolFinder {
     return entries.slice(0, limit) as ToolDefinition[];
   }
 
-  /** The tool of this name, unless it is hidden from the caller. The caller may still lack its scopes. */
+  /** The tool of this name, unless it is hidden from the caller or the model. The caller may still lack its scopes. */
   named(name: string, call: Call): Tool | undefined {
     const tool = this.#server.componentOf({ ...call, method: "tools/call", params: { name } }) as Tool | undefined;
-    return tool && (tool.allow?.(call.caller) ?? true) ? tool : undefined;
+    return tool && isVisibleTo(tool, "model") && (tool.allow?.(call.caller) ?? true) ? tool : undefined;
   }
 
   /** The tools that all callers share, which keeps the index the same for all, and any of this caller's own. */

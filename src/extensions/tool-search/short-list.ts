@@ -15,6 +15,7 @@ import {
   type ToolDefinition,
   ToolError,
 } from "../../toolkit.js";
+import { hasApps, isVisibleTo, withUiMeta } from "../visibility.js";
 import { argumentParser } from "./argument-parser.js";
 import { type Ranker, ToolFinder } from "./finder.js";
 
@@ -75,8 +76,20 @@ export function shortenList(
   );
   const parseForwarded = argumentParser(forwarding, context.config);
 
-  function isPinned(tool: Tool): boolean {
-    return pinned.some((selector) => selects(selector, tool)) && !own.some(({ name }) => name === tool.name);
+  /**
+   * The pinned tools, and for a client with MCP Apps those that views need. It shows a view only for a listed tool, and
+   * lets a view call only listed ones. Those that are listed for that alone are kept from the model.
+   */
+  async function listed(call: Call): Promise<JsonObject[]> {
+    const usable = server.list("tool", call.caller).filter((tool) => !own.some(({ name }) => name === tool.name));
+    const isPinned = (tool: Tool) => pinned.some((selector) => selects(selector, tool));
+    if (!hasApps(call.caller)) return context.listEntries("tool", usable.filter(isPinned), call);
+    const isListed = (tool: Tool) => isPinned(tool) || tool.viewCalls !== undefined || !isVisibleTo(tool, "model");
+    const called = new Set(usable.flatMap(({ viewCalls = [] }) => viewCalls));
+    const forViews = usable.filter((tool) => called.has(tool.name) && !isListed(tool));
+    const entries = await context.listEntries("tool", [...usable.filter(isListed), ...forViews], call);
+    const isForViews = (entry: JsonObject) => forViews.some(({ name }) => name === entry.name);
+    return entries.map((entry) => (isForViews(entry) ? withUiMeta(entry, { visibility: ["app"] }) : entry));
   }
 
   async function unwrap(call: Call): Promise<Call> {
@@ -86,10 +99,7 @@ export function shortenList(
   }
 
   for (const definition of own) context.declareTool(definition);
-  context.intercept("tools/list", async (call) => {
-    const listed = await context.listEntries("tool", server.list("tool", call.caller).filter(isPinned), call);
-    return { tools: [...own, ...listed] };
-  });
+  context.intercept("tools/list", async (call) => ({ tools: [...own, ...(await listed(call))] }));
   // Ahead of all middleware, so that a rule about a tool holds however that tool is called.
   context.intercept("tools/call", (call, next) =>
     call.params.name === callName ? unwrap(call).then(next) : (handlers.get(call.params.name) ?? next)(call),

@@ -1,5 +1,5 @@
 /** `plainmcp/view`: what a view's own code imports. It runs in the browser. */
-import type { Received, SentArguments } from "../../client/typed/types.js";
+import type { CallValue, Received, SentArguments, Unwrapped } from "../../client/typed/types.js";
 import type { AnyFunction, ContentBlock, ParametersOf, ResultOf } from "../../index.js";
 
 export { provided } from "../../client/typed/types.js";
@@ -27,6 +27,11 @@ export interface ViewProps<Fn extends AnyFunction, Tools = unknown> {
 /** What a view gets for a function's result. For a `ToolResult<T>`, that is the `T`. */
 export type ViewValue<Fn> = unknown extends ResultOf<Fn> ? ResultOf<Fn> : Received<ResultOf<Fn>>;
 
+/** What `call` gives for a function's result. Content, or a `ToolResult`, gives the whole MCP result. */
+export type CallResult<Fn> = Fn extends (...args: never[]) => infer Value
+  ? CallValue<Unwrapped<Awaited<Value>>>
+  : never;
+
 /**
  * Calls a tool of the view's server with its function's arguments, and gives the function's value. A failed call
  * rejects with the message that a model would get. The name must stand in the view's code as a string.
@@ -37,11 +42,11 @@ export interface ViewCall<Tools = unknown> {
   <Name extends keyof Tools & string>(
     name: Name,
     ...args: SentArguments<ParametersOf<Tools[Name]>>
-  ): Promise<ViewValue<Tools[Name]>>;
+  ): Promise<CallResult<Tools[Name]>>;
   <Fn extends AnyFunction = never>(
     name: [Fn] extends [never] ? never : string,
     ...args: SentArguments<ParametersOf<Fn>>
-  ): Promise<ViewValue<Fn>>;
+  ): Promise<CallResult<Fn>>;
 }
 
 /** The chat that shows a view. The component is rendered again when any of this changes. */

@@ -4,14 +4,16 @@
  */
 import {
   type Call,
+  type Caller,
+  canUse,
   type Component,
   type JsonObject,
+  type MaybePromise,
   messageOf,
   redefined,
   type Resource,
   type Result,
   type Tool,
-  type MaybePromise,
 } from "../../toolkit.js";
 import { isVisibleTo, VIEW_MIME_TYPE, withUiMeta } from "../visibility.js";
 
@@ -33,7 +35,7 @@ export interface ToolView {
 }
 
 /** These members stay with a component through every copy that a mount or a transform makes. */
-type Marked = Component & { view?: ToolView; viewCalls?: readonly string[]; isViewResource?: true };
+type Marked = Component & { view?: ToolView; isViewResource?: true };
 
 interface Made {
   callees: Tool[];
@@ -46,9 +48,10 @@ export function withView(tool: Tool, view: ToolView): Tool {
   return { ...tool, view, arrange } as Tool;
 }
 
-/** The served names of the tools that a tool's view calls, or nothing if it has no view of ours. */
-export function viewCallsOf(tool: Tool): readonly string[] | undefined {
-  return (tool as Marked).viewCalls;
+/** For each name, the first of its tools that the caller may use. A page is told of no others. */
+export function usableCallees(callees: Callees, caller: Caller): Map<string, Tool> {
+  const usable = [...callees].map(([name, tools]) => [name, tools.find((tool) => canUse(tool, caller))] as const);
+  return new Map(usable.flatMap(([name, tool]) => (tool ? [[name, tool]] : [])));
 }
 
 function arrange(components: readonly Marked[], problems: string[]): Component[] {
@@ -79,7 +82,7 @@ function served(tool: Tool, view: ToolView, callees: Callees): Made["components"
     // Hosts from before the extension was stable read only the flat key.
     return { ...rest, _meta: { ..._meta, "ui/resourceUri": resource.key, [CALLS_KEY]: viewCalls } };
   });
-  const components: Made["components"] = [{ ...linked, viewCalls } as Tool, resource];
+  const components: Made["components"] = [{ ...linked, viewCalls }, resource];
   made.set(tool, { callees: all, components });
   return components;
 }

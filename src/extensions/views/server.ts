@@ -5,14 +5,14 @@
 import { isWrapped } from "../../client/declarations/tool-types.js";
 import { type TypedTool, typedTool } from "../../client/typed/conversion.js";
 import type { Signature, ViewBundle } from "../../index.js";
-import { canUse, type ExtensionContext, type Tool, type ToolHooks, type ToolInfo } from "../../toolkit.js";
+import { type ExtensionContext, type Tool, type ToolHooks, type ToolInfo } from "../../toolkit.js";
 import { UI_EXTENSION, VIEW_MIME_TYPE } from "../visibility.js";
 import { calleesOf, namesIn } from "./callees.js";
 import { headingOf } from "./headings.js";
 import { builtInBundle, pageWriter } from "./html.js";
 import { layoutOf, type ResultType } from "./layout.js";
 import { readViewOption } from "./option.js";
-import { type ToolView, withView } from "./resources.js";
+import { type ToolView, usableCallees, withView } from "./resources.js";
 import type { PageSettings } from "./settings.js";
 
 const NOT_BUNDLED =
@@ -50,10 +50,7 @@ export function viewHooks(context: ExtensionContext, info: ToolInfo): ToolHooks 
     reader(tool, callees) {
       const settings = settingsOf(tool);
       return ({ caller, params: { uri } }) => {
-        const usable = [...callees].flatMap(([name, tools]) => {
-          const callee = tools.find((each) => canUse(each, caller));
-          return callee ? [[name, forPage(callee)] as const] : [];
-        });
+        const usable = Array.from(usableCallees(callees, caller), ([name, each]) => [name, forPage(each)] as const);
         const text = (write ??= pageWriter(bundle, ui.csp))({ ...settings, calls: Object.fromEntries(usable) });
         return { contents: [{ uri, mimeType: VIEW_MIME_TYPE, text, _meta: meta }] };
       };
@@ -103,11 +100,11 @@ function forPage(tool: Tool): TypedTool {
 }
 
 /** A signature's types, with nothing about the source. A browser has no `Buffer`, so it gets plain bytes. */
-function typesOf({ parameters, overloads, returns, definitions, content }: Signature): Signature {
+function typesOf({ parameters, overloads, returns, definitions, content, structured }: Signature): Signature {
   const isLeftOut = (key: string, value: unknown) =>
     (key === "description" && typeof value === "string") ||
     (key === "validators" && Array.isArray(value)) ||
     (key === "buffer" && value === true);
-  const types = { parameters, overloads, returns, definitions, content };
+  const types = { parameters, overloads, returns, definitions, content, structured };
   return JSON.parse(JSON.stringify(types, (key, value) => (isLeftOut(key, value) ? undefined : value))) as Signature;
 }

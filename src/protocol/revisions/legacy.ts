@@ -40,6 +40,7 @@ function legacy(version: string, gaps: Gaps, { batches }: { batches: boolean }):
     version,
     stateless: false,
     batches,
+    lacksMeta: gaps.members.includes("_meta"),
     has: (method) => !NOT_YET.has(method),
 
     encodeResult(method, result) {

@@ -31,6 +31,8 @@ export interface Revision {
   /** Every stateless revision has one. */
   readonly envelope?: Envelope;
   readonly batches: boolean;
+  /** The entries of its lists have no `_meta`. */
+  readonly lacksMeta?: boolean;
   has(method: string): boolean;
   /** The JSON of a result. */
   encodeResult(method: string, result: Result, server: Implementation): string;

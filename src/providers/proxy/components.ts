@@ -1,3 +1,5 @@
+import { hasOwnView, viewUriOf, withUpstreamUi } from "../../extensions/views/upstream.js";
+import { VIEW_MIME_TYPE } from "../../extensions/visibility.js";
 import type { Call, Component } from "../../index.js";
 import {
   type CallerEvents,
@@ -11,6 +13,7 @@ import {
   restrictSchema,
   retryAdvice,
   type TemplateDefinition,
+  type Tool,
   type ToolDefinition,
   toolName,
   UriTemplate,
@@ -52,10 +55,12 @@ export class UpstreamComponents {
     const {
       tools = last.tools,
       prompts = last.prompts,
-      resources = last.resources,
+      resources: listed = last.resources,
       templates = last.templates,
     } = lists;
-    this.#lists = { tools, prompts, resources, templates };
+    this.#lists = { tools, prompts, resources: listed, templates };
+    const resources = [...unlistedViews(tools), ...listed];
+    const ownViews = new Set(tools.filter(hasOwnView).map(viewUriOf));
     const known = new Map<string, Component | undefined>();
     const add = <D extends Definition>(kind: string, entries: D[], create: (entry: D) => Component) => {
       for (const entry of entries) {
@@ -71,12 +76,11 @@ export class UpstreamComponents {
         }
       }
     };
-    add("tool", this.#distinct(tools), (entry) => this.#tool(entry));
+    add("tool", this.#distinct(tools), (entry) => withUpstreamUi(this.#tool(entry), entry, this, this.#reader()));
     add("prompt", this.#distinct(prompts), (entry) => this.#prompt(entry));
     // A URI that is listed twice would stop start-up, as one that our own server had registered twice does.
-    add("resource", [...new Map(resources.map((entry) => [entry.uri, entry])).values()], (entry) =>
-      this.#resource(entry),
-    );
+    const byUri = new Map(resources.flatMap((entry) => (ownViews.has(entry.uri) ? [] : [[entry.uri, entry]])));
+    add("resource", [...byUri.values()], (entry) => this.#resource(entry));
     add("template", [...new Map(templates.map((entry) => [entry.uriTemplate, entry])).values()], (entry) =>
       this.#template(entry),
     );
@@ -108,7 +112,7 @@ export class UpstreamComponents {
     return [...byName.values()];
   }
 
-  #tool(entry: ToolDefinition): Component {
+  #tool(entry: ToolDefinition): Tool {
     // To our own clients it is a plain call, however the upstream runs it.
     const { execution, ...definition } = entry as ToolDefinition & { execution?: { taskSupport?: string } };
     const { inputSchema, outputSchema, annotations } = entry;
@@ -194,6 +198,14 @@ export class UpstreamComponents {
       retryAdvice(retryIsSafe),
     );
   }
+}
+
+/** MCP Apps lets a server leave its views out of its resources. The entry of one that is listed replaces this one. */
+function unlistedViews(tools: ToolDefinition[]): ResourceDefinition[] {
+  return tools.flatMap((tool) => {
+    const uri = viewUriOf(tool);
+    return uri === undefined ? [] : { uri, name: tool.name, mimeType: VIEW_MIME_TYPE };
+  });
 }
 
 function described<D extends Definition>(key: string, entry: D) {

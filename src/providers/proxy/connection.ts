@@ -1,6 +1,7 @@
 import { type Client, SseError, type Transport } from "@modelcontextprotocol/client";
 import { CallStreams } from "../../client/call-streams.js";
 import { isAnswer, RemoteClient } from "../../client/remote-client.js";
+import { APPS } from "../../extensions/visibility.js";
 import type { Call } from "../../index.js";
 import { detach, type JsonObject, messageOf, within } from "../../toolkit.js";
 import { coalesce } from "./coalesce.js";
@@ -192,7 +193,7 @@ export class UpstreamConnection {
 function createRemote({ command, questions = true, ...options }: UpstreamOptions, lists: ListReader): RemoteClient {
   const remote: RemoteClient = new RemoteClient({
     info: { name: "plainmcp-proxy", version: "1" },
-    capabilities: questions ? { elicitation: { form: {}, url: {} }, sampling: {} } : {},
+    capabilities: { ...(questions && { elicitation: { form: {}, url: {} }, sampling: {} }), extensions: APPS },
     legacyOnly: "transport" in options && options.transport === "sse",
     probeTimeoutMs: command ? PROBE_MS : undefined,
     onLeftOut: (message) => lists.report(message),

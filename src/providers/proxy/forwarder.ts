@@ -14,6 +14,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { CallStreams } from "../../client/call-streams.js";
 import { isAnswer, NO_TIMEOUT } from "../../client/remote-client.js";
+import { APPS } from "../../extensions/visibility.js";
 import { type Call, ErrorCode, type Logger, ToolError } from "../../index.js";
 import { detach, type InputRequestMessage, isJsonObject, type JsonObject } from "../../toolkit.js";
 import { HeadersFailure, toFailure } from "./failures.js";
@@ -71,7 +72,7 @@ export class CallForwarder {
     const { elicitation, sampling, roots } = this.#questions ? call.caller.client.capabilities : ({} as JsonObject);
     // Our caller's own level is applied as each message is passed on.
     const envelope = this.#modern && {
-      [CLIENT_CAPABILITIES_META_KEY]: { elicitation, sampling, roots },
+      [CLIENT_CAPABILITIES_META_KEY]: { elicitation, sampling, roots, extensions: APPS },
       [LOG_LEVEL_META_KEY]: "debug",
     };
     const params = { ...request.params, _meta: { ...applicationMeta(call.params._meta), ...envelope } };

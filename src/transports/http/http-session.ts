@@ -1,4 +1,5 @@
 import type { AuthInfo } from "../../core/components/call.js";
+import { UI_EXTENSION } from "../../extensions/visibility.js";
 import { type Client, describeClient, type JsonObject, isJsonObject, type LogLevel } from "../../protocol/messages.js";
 import { findRevision } from "../../protocol/revisions/index.js";
 import type { Revision } from "../../protocol/revisions/revision.js";
@@ -121,7 +122,7 @@ function readState(text: string | undefined): SessionState {
   return text === undefined ? { uris: [] } : (JSON.parse(text) as SessionState);
 }
 
-/** The capabilities that decide what a client can be asked. */
+/** The capabilities that decide what a client can be asked, and which tools it is shown. */
 function essentials(capabilities: JsonObject): JsonObject {
   const keep = (name: string, ...members: string[]) => {
     const declared = capabilities[name];
@@ -133,5 +134,6 @@ function essentials(capabilities: JsonObject): JsonObject {
     elicitation: keep("elicitation", "form", "url"),
     sampling: keep("sampling", "tools", "context"),
     roots: keep("roots"),
+    extensions: keep("extensions", UI_EXTENSION),
   };
 }

@@ -18,7 +18,10 @@ beforeAll(async () => {
 });
 afterAll(() => browser?.close());
 
-export const shows = (locator, text) => expect.poll(() => locator.innerText(), { timeout: 20_000 }).toMatch(text);
+/** An `expect` that waits for the browser, which may be slow to get a core. */
+export const soon = (read) => expect.poll(read, { timeout: 20_000 });
+
+export const shows = (locator, text) => soon(async () => (await locator.allInnerTexts()).join("\n")).toMatch(text);
 
 /** A client with MCP Apps, for a program that serves stdio. */
 export async function clientOf(args, cwd, closeWhen = onTestFinished) {
@@ -38,6 +41,7 @@ export async function openView(client, name, args = {}, { width = 760, isStrict 
   const [resource] = (await client.readResource({ uri: tool._meta.ui.resourceUri })).contents;
   const hostContext = { theme: "light", locale: "en-US", timeZone: "Europe/Oslo", ...context };
   const page = await browser.newPage({ viewport: { width, height: 700 }, colorScheme: hostContext.theme });
+  page.setDefaultTimeout(20_000);
   onTestFinished(() => page.close());
   const calls = [];
   await page.exposeFunction("callTool", (params) => (calls.push(params), client.callTool(params)));

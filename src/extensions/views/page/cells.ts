@@ -108,10 +108,21 @@ function writerOf(column: Column, format: ColumnFormat, values: unknown[], local
   if (format === "text" || format === "url" || IS_LABEL.test(headingOf(column.path.at(-1) ?? ""))) return plainText;
   // Prices line up at two decimals. Fifteen digits show a number as it was written, without binary noise.
   const isInCents = (value: unknown) => /^-?\d+(?:\.\d\d?)?$/.test(String(Number(Number(value).toPrecision(15))));
-  const decimals = values.every(isInCents) && Math.max(0, ...new Set(values.map(decimalsOf)));
+  const most = Math.max(0, ...new Set(values.map(decimalsOf)));
+  const decimals = values.every(isInCents) && (most === 1 && isMoney(column) ? 2 : most);
   const digits = decimals === false ? { maximumSignificantDigits: 15 } : { minimumFractionDigits: decimals };
   const numbers = new Intl.NumberFormat(locale.locale, digits);
-  return (value) => numbers.format(format === "decimal" ? BigInt(value as string) : (value as number));
+  const whole = new Intl.NumberFormat(locale.locale, { minimumFractionDigits: decimals || 0 });
+  return (value) =>
+    format === "decimal" || Number.isSafeInteger(value)
+      ? whole.format(BigInt(value as string))
+      : numbers.format(value as number);
+}
+
+/** Whether its doc comment names a currency, by its code or its sign. */
+function isMoney({ heading, description = "" }: Column): boolean {
+  const words = `${heading} ${description}`.match(/\b[A-Z]{3}\b|\p{Sc}/gu) ?? [];
+  return words.some((word) => word.length < 3 || Intl.supportedValuesOf("currency").includes(word));
 }
 
 const decimalsOf = (value: unknown) => String(Number(Number(value).toPrecision(15))).split(".")[1]?.length ?? 0;

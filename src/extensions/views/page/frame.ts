@@ -15,7 +15,7 @@ const app = new App({ name: settings.title, version: "1" });
 let render: Render | undefined;
 let args: Props["args"] = {};
 let outcome: Pick<Props, "result" | "content"> | undefined;
-/** The view's own fault stays on show, whatever the host says next. */
+/** The view's own fault is on show. */
 let hasFault = false;
 /** A host may also notify a view of the calls that the view makes, whose results are not of its type. */
 let hasCalled = false;
@@ -31,6 +31,7 @@ function update(): void {
   try {
     if (outcome) render?.({ ...outcome, args, call, host: hostOf(app) });
   } catch (error) {
+    root.hidden = true;
     reportError(error);
   }
 }
@@ -44,10 +45,12 @@ function showInstead(...status: Parameters<typeof showStatus>): void {
 /** The value in a result that may also hold other content. */
 function dataOf(result: CallToolResult, tool: TypedTool): unknown {
   const { structuredContent, content } = result;
+  // A `ToolResult` with no type argument.
+  if (!tool.resultSignature.returns) return structuredContent;
   const blocks = structuredContent
     ? [{ type: "text" as const, text: "" }]
     : content.filter(({ type }) => type === "text");
-  const resultSignature = { ...tool.resultSignature, content: undefined };
+  const resultSignature = { ...tool.resultSignature, content: undefined, structured: undefined };
   return valueOf({ structuredContent, content: blocks }, { ...tool, resultSignature });
 }
 
@@ -57,7 +60,7 @@ async function call(name: string, ...values: unknown[]): Promise<unknown> {
   hasCalled = true;
   const result = await app.callServerTool({ name: tool.name, arguments: await argumentsFor(tool, values) });
   if (result.isError) throw new Error(textOf(result) || `The call to "${name}" failed.`, { cause: result });
-  return dataOf(result, tool);
+  return valueOf(result, tool);
 }
 
 app.addEventListener("toolinput", (input) => {
@@ -67,6 +70,8 @@ app.addEventListener("toolresult", (result) => {
   if (hasCalled) return;
   if (result.isError) return showInstead("failed", textOf(result) || "The call failed.");
   outcome = { result: dataOf(result, settings.tool), content: result.content as Props["content"] };
+  // A view that has loaded gets another try with each result.
+  hasFault &&= !render;
   if (!hasFault) clearStatus();
   update();
 });
