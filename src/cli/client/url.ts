@@ -9,6 +9,7 @@ import {
 import manifest from "../../../package.json" with { type: "json" };
 import { httpTransport } from "../../client/http-transport.js";
 import { isAnswer, NO_TIMEOUT, RemoteClient } from "../../client/remote-client.js";
+import { APPS } from "../../extensions/visibility.js";
 import { messageOf, StartupError } from "../../protocol/errors.js";
 import type { CallToolResult } from "../../protocol/messages.js";
 import type { Defer } from "../job.js";
@@ -100,7 +101,7 @@ async function connect(
   async function over({ sse }: { sse: boolean }): Promise<RemoteClient> {
     const remote = new RemoteClient({
       info: { name: manifest.name, version: manifest.version },
-      capabilities: { elicitation: ask && { form: {}, url: {} } },
+      capabilities: { elicitation: ask && { form: {}, url: {} }, extensions: APPS },
       legacyOnly: sse,
       onLeftOut: note,
     });

@@ -112,7 +112,7 @@ export function externals(named: string[], left: Map<string, string | undefined>
     name: "plainmcp-externals",
     setup(build) {
       build.onResolve({ filter: PACKAGE }, ({ path, kind, resolveDir }) => {
-        if (BUILTIN.test(path)) return undefined;
+        if (BUILTIN.test(path) || OURS.test(path)) return undefined;
         const name = packageName(path);
         const directory = findPackage(name, resolveDir);
         // Our optional peers load on demand, and say what to install when they are missed.
