@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import type { TsConfigJson } from "get-tsconfig";
 import type { API } from "typescript/sync";
+import { isTypeScript } from "./files.js";
 
 export interface Transpiled {
   code: string;
@@ -22,6 +23,14 @@ const IDLE_MS = 1000;
 let api: API | undefined;
 let idle: NodeJS.Timeout | undefined;
 
+export function needsDecoratorMetadata(file: string, source: string, options: TsConfigJson.CompilerOptions): boolean {
+  return (
+    Boolean(options.emitDecoratorMetadata && options.experimentalDecorators) &&
+    isTypeScript(file) &&
+    DECORATOR.test(source)
+  );
+}
+
 /**
  * A TypeScript file with its types gone and its decorators applied, still to be read by a TypeScript loader, which
  * drops its unused imports. Nothing for a file that needs no metadata, or has a syntax error for that loader to report.
@@ -31,8 +40,7 @@ export function withDecoratorMetadata(
   source: string,
   options: TsConfigJson.CompilerOptions,
 ): Transpiled | undefined {
-  if (!options.emitDecoratorMetadata || !options.experimentalDecorators) return undefined;
-  if (!/\.[cm]?tsx?$/.test(file) || !DECORATOR.test(source)) return undefined;
+  if (!needsDecoratorMetadata(file, source, options)) return undefined;
   const { API, JsxEmit, ModuleKind, ScriptTarget } = require("typescript/sync") as typeof import("typescript/sync");
   api ??= new API({ cwd: process.cwd() });
   clearTimeout(idle);

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import fs from "node:fs";
+import { hashContent } from "../compiler/hash.js";
 import { entryPath, replaceEntry } from "./cache-directory.js";
 
 /** A hash of this package's own sources, defined by its build. An entry from another build counts as a miss. */
@@ -29,9 +29,9 @@ export function writeEntry(key: string, text: string, stamp = ""): void {
 }
 
 function checksum(stamp: string, text: string): string {
-  return createHash("sha256").update(`${BUILD_ID}\0${stamp}\0`).update(text).digest("hex");
+  return hashContent(`${BUILD_ID}\0${stamp}\0${text}`);
 }
 
 function pathOf(key: string): string {
-  return entryPath(createHash("sha256").update(key).digest("hex").slice(0, 40));
+  return entryPath(hashContent(key, "hex"));
 }

@@ -9,7 +9,8 @@ import { compileAndRelease } from "./cached-compiler.js";
 import { launcher } from "./development-host.js";
 import { readText } from "./files.js";
 import { type LoadedServer, nothingToServe, type Serve } from "./find-server.js";
-import { loadInjected, registerLoader } from "./loader/register.js";
+import { loadPrepared, NEEDS_LOADER, registerLoader } from "./loader/register.js";
+import { transpileAhead } from "./loader/transpile.js";
 import { injectedSources } from "./precompile.js";
 import { callsRun, hasTypes, makesServer, noTypesMessage } from "./sources.js";
 
@@ -24,7 +25,7 @@ export async function loadServer(given: string, serve: Serve<Server> = async () 
   const file = sourcePath(given);
   const text = readText(file);
   const [sources] = await Promise.all([injectedSources(file), registerLoader()]);
-  loadInjected({ main: file, sources });
+  if (NEEDS_LOADER) loadPrepared({ main: file, sources: await transpileAhead(sources) });
   return launcher.launch(
     {
       name: path.basename(file),

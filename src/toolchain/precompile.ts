@@ -2,7 +2,7 @@
 import { authorsInputs, CachedCompiler, lookupsOf } from "./cached-compiler.js";
 import { readText } from "./files.js";
 import { inject, needsInjecting } from "./inject.js";
-import type { InjectedSource } from "./loader/injected.js";
+import type { PreparedSource } from "./loader/prepared.js";
 import { hasTypes, makesServer, needsCompiling } from "./sources.js";
 import { viewSources } from "./views/bundle.js";
 
@@ -35,17 +35,15 @@ export async function precompile(file: string, compiler: CachedCompiler): Promis
   return { sources: [...sources], lookups: new Map([...distinct.values()].flatMap(lookupsOf)) };
 }
 
-/** `file` and its imports with their signatures injected. Files that need none are left out. */
-export async function injectedSources(file: string): Promise<InjectedSource[]> {
+/** `file` and its imports that have types, with their signatures injected. */
+export async function injectedSources(file: string): Promise<PreparedSource[]> {
   if (!hasTypes(file, readText(file))) return [];
   const compiler = new CachedCompiler();
   compiler.beginBuild();
   const compiled = await compileProgram(file, compiler).finally(() => compiler.close());
-  return compiled
-    .filter(({ entry }) => needsInjecting(entry))
-    .map(({ file, text, entry }) => ({
-      file,
-      original: text,
-      injected: inject(text, entry, { keepPaths: true }),
-    }));
+  return compiled.map(({ file, text, entry }) => ({
+    file,
+    original: text,
+    injected: needsInjecting(entry) ? inject(text, entry, { keepPaths: true }) : undefined,
+  }));
 }

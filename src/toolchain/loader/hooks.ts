@@ -3,11 +3,11 @@ import { createRequire, isBuiltin, type LoadHook, type ResolveHook } from "node:
 import { fileURLToPath } from "node:url";
 import { isInPackage, isTypeScript, readText } from "../files.js";
 import { prepend } from "../sources.js";
-import { isMain } from "./injected.js";
+import { isMain } from "./prepared.js";
 import { resolveSource } from "./resolve.js";
 import { transpile } from "./transpile.js";
 
-export { initialize } from "./injected.js";
+export { initialize } from "./prepared.js";
 
 const OWN_DIRECTORY = new URL(".", import.meta.url).href;
 

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import type { TsConfigJson } from "get-tsconfig";
 import { remember } from "../../compiler/memo.js";
+import { readEntry, writeEntry } from "../disk-cache.js";
 import { findUp, reading, readText } from "../files.js";
 import { readTsconfig } from "../tsconfig.js";
 
@@ -30,10 +31,16 @@ function tsconfigOf(directory: string): Omit<LoaderProject, "isCommonJs"> {
   const file = findUp("tsconfig.json", directory);
   if (!file) return { compilerOptions: {} };
   return remember(tsconfigs, file, () => {
-    const { createPathsMatcher } = require("get-tsconfig") as typeof import("get-tsconfig");
+    const [key, text] = [`compiler options of ${file}`, readText(file)];
+    const cached = readEntry(key, text);
+    if (cached !== undefined) return { compilerOptions: JSON.parse(cached) as TsConfigJson.CompilerOptions };
     const config = readTsconfig(file);
-    const aliases = reading(file, () => createPathsMatcher({ path: file, config }));
-    return { compilerOptions: config.compilerOptions ?? {}, aliases };
+    const { compilerOptions = {} } = config;
+    // Loading the parser takes 5 ms, which is saved where the options come from this text alone and give no aliases.
+    const hasAliases = compilerOptions.paths || compilerOptions.baseUrl;
+    if (!hasAliases && !/extends|\\u/.test(text)) writeEntry(key, JSON.stringify(compilerOptions), text);
+    const { createPathsMatcher } = require("get-tsconfig") as typeof import("get-tsconfig");
+    return { compilerOptions, aliases: reading(file, () => createPathsMatcher({ path: file, config })) };
   });
 }
 

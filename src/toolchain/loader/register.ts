@@ -1,6 +1,9 @@
 import module from "node:module";
 import { MessageChannel } from "node:worker_threads";
-import type { Program } from "./injected.js";
+import type { Program } from "./prepared.js";
+
+/** Bun and Deno run TypeScript by themselves. */
+export const NEEDS_LOADER = !process.versions.bun && !process.versions.deno;
 
 const { port1: toHooks, port2: port } = new MessageChannel();
 let registered: Promise<void> | undefined;
@@ -11,13 +14,12 @@ export function registerLoader(): Promise<void> {
 }
 
 /** Has the loader run the program's sources in place of the files on disk. */
-export function loadInjected(program: Program): void {
+export function loadPrepared(program: Program): void {
   toHooks.postMessage(program);
 }
 
 async function register(): Promise<void> {
-  // These run TypeScript by themselves.
-  if (process.versions.bun || process.versions.deno) return;
+  if (!NEEDS_LOADER) return;
   process.setSourceMapsEnabled(true);
   const hooks = new URL("hooks.js", import.meta.url).href;
   const { registerHooks } = module as { registerHooks?: (hooks: unknown) => void };

@@ -95,3 +95,20 @@ test.skipIf(process.platform === "win32")("a folder that others can write to is 
 
   expect((await start(project)).compilers).toBe(1);
 });
+
+test("a change to how tsconfig.json compiles is followed, and so is one in a file that it extends", async () => {
+  const source = "class Row { id?: number }\nexport const keys = (): string[] => Object.keys(new Row());";
+  const project = new Project({ "tools.ts": source });
+  const fields = (useDefineForClassFields) => ({ compilerOptions: { useDefineForClassFields } });
+
+  for (const [files, keys] of [
+    [{ "tsconfig.json": fields(true) }, ["id"]],
+    [{ "tsconfig.json": fields(false) }, []],
+    [{ "tsconfig.json": { extends: "./base.json" }, "base.json": fields(true) }, ["id"]],
+    [{ "base.json": fields(false) }, []],
+  ]) {
+    project.write(files);
+    const { results } = await project.serve([CLI, "run", "tools.ts"], { keys: {} });
+    expect(results.keys.structuredContent.result).toEqual(keys);
+  }
+});
