@@ -24,6 +24,12 @@ const CREDENTIAL = anyOf(
   "(?:api|app|client)secret",
   "auth|(?:proxy)?authorization|authentication|authenticator|bearer|cookies?|credentials?|withcredentials",
 );
+/** These also name an API's own things, such as the token of a bank account. Where they stand decides what they are. */
+const CREDENTIAL_OR_DATA = anyOf("token|authorization|authentication");
+/** An object of such a name is part of a client's options, even inside the data of a request. */
+const OPTIONS = anyOf(
+  ".*(?:options|opts|config|configuration|settings|headers)|auth|client|connection|http|request|transport",
+);
 const DESTINATION = anyOf(
   ".*baseur[il]|(?:api|endpoint|prefix|proxy|root|server|service)ur[il]|api(?:base|endpoint|host)|endpoint",
   "proxy|https?(?:agent|proxy)|socketpath|allowabsoluteurls|rejectunauthorized|strictssl",
@@ -40,13 +46,22 @@ const RAW_REQUEST = anyOf("path|query|body");
 
 const folded = (name: string) => name.toLowerCase().replaceAll(/[_-]/g, "");
 
-/** The optional members that must not be offered, among the parameters of a function or the properties of an object. */
-function steering(members: Property[], definitions: Definitions): Set<Property> {
-  const objectsIn = ({ type }: Property) => optionsOf(type, definitions).filter((option) => option.kind === "object");
+const holdsData = ({ name }: Property) => !OPTIONS.test(folded(name));
+
+const objectsOf = (type: Type, definitions: Definitions) =>
+  optionsOf(type, definitions).filter((option) => option.kind === "object");
+
+/**
+ * The optional members that must not be offered, among the parameters of a function or the properties of an object.
+ * @param isData The object is what the API is sent, and not where the client looks for its options.
+ */
+function steering(members: Property[], definitions: Definitions, isData: boolean): Set<Property> {
+  const objectsIn = ({ type }: Property) => objectsOf(type, definitions);
   const isAny = ({ type }: Property) => optionsOf(type, definitions).some(({ kind }) => kind === "any");
 
-  function isCertain(member: Property): boolean {
+  function isCertain(member: Property, inData: boolean): boolean {
     const name = folded(member.name);
+    if (inData && CREDENTIAL_OR_DATA.test(name)) return false;
     // A table's or a CSV file's `headers` are a list.
     if (HEADERS.test(name)) return objectsIn(member).length > 0 || isAny(member);
     return CREDENTIAL.test(name) || DESTINATION.test(name);
@@ -55,16 +70,19 @@ function steering(members: Property[], definitions: Definitions): Set<Property> 
   const needsOnlyCertain = (member: Property) =>
     objectsIn(member).some(({ properties }) => {
       const required = properties.filter(({ optional }) => !optional);
-      return required.length > 0 && required.every(isCertain);
+      return required.length > 0 && required.every((each) => isCertain(each, holdsData(member)));
     });
 
   const optional = members.filter((member) => member.optional);
-  const certain = optional.filter((member) => isCertain(member) || needsOnlyCertain(member));
+  const certain = optional.filter((member) => isCertain(member, isData) || needsOnlyCertain(member));
   if (certain.length === 0) return new Set();
   const hasMethod = optional.some(({ name }) => name === "method");
   const beside = optional.filter(
     ({ name }) =>
-      AMONG_REQUEST_OPTIONS.test(folded(name)) || isReservedHeader(name) || (hasMethod && RAW_REQUEST.test(name)),
+      AMONG_REQUEST_OPTIONS.test(folded(name)) ||
+      CREDENTIAL.test(folded(name)) ||
+      isReservedHeader(name) ||
+      (hasMethod && RAW_REQUEST.test(name)),
   );
   return new Set([...certain, ...beside]);
 }
@@ -79,40 +97,52 @@ export function withoutRequestOptions(
 ): Pick<Signature, "parameters" | "definitions" | "withheld"> {
   const definitions = original && { ...original };
   const withheld = new Set<string>();
-  const visited = new Set<string>();
+  /** Whether each definition was cut as data. One that also stands among options is cut again. */
+  const visited = new Map<string, boolean>();
 
-  function cut(type: Type, path: string): Type {
-    if (type.kind === "object") return cutObject(type, path);
-    if (type.kind === "union") return { ...type, options: type.options.map((option) => cut(option, path)) };
-    if (type.kind === "array") return { ...type, items: cut(type.items, `${path}[]`) };
-    if (type.kind === "tuple") return { ...type, items: type.items.map((item) => cut(item, `${path}[]`)) };
-    if (type.kind === "ref" && !visited.has(type.name)) {
-      visited.add(type.name);
-      definitions![type.name] = cut(original![type.name]!, path);
+  function cut(type: Type, path: string, isData: boolean): Type {
+    if (type.kind === "object") return cutObject(type, path, isData);
+    if (type.kind === "union") return { ...type, options: type.options.map((option) => cut(option, path, isData)) };
+    if (type.kind === "array") return { ...type, items: cut(type.items, `${path}[]`, isData) };
+    if (type.kind === "tuple") return { ...type, items: type.items.map((item) => cut(item, `${path}[]`, isData)) };
+    if (type.kind === "ref" && (!visited.has(type.name) || (visited.get(type.name) && !isData))) {
+      visited.set(type.name, isData);
+      const shorter = cut(original![type.name]!, path, isData);
+      if (visited.get(type.name) === isData) definitions![type.name] = shorter;
     }
     return type;
   }
 
-  function cutObject({ properties, rest, ...object }: ObjectType, path: string): ObjectType {
+  function cutObject({ properties, rest, ...object }: ObjectType, path: string, isData: boolean): ObjectType {
     const pathTo = (name: string) => (path ? `${path}.${name}` : name);
-    const leftOut = steering(properties, original);
+    const leftOut = steering(properties, original, isData);
     for (const { name } of leftOut) withheld.add(pathTo(name));
     const kept = properties.filter((property) => !leftOut.has(property));
     return {
       ...object,
-      properties: kept.map((property) => ({ ...property, type: cut(property.type, pathTo(property.name)) })),
+      properties: kept.map((property) => ({
+        ...property,
+        type: cut(property.type, pathTo(property.name), holdsData(property)),
+      })),
       // An index signature would let the same keys back in, with others that the package does not declare.
-      ...(rest && leftOut.size === 0 && { rest: { ...rest, values: cut(rest.values, `${path}[]`) } }),
+      ...(rest && leftOut.size === 0 && { rest: { ...rest, values: cut(rest.values, `${path}[]`, isData) } }),
     };
   }
 
   const named = parameters.flatMap((each, position) => (each.kind === "named" && isFromPackage(position) ? each : []));
-  const leftOut = steering(named, original);
+  const leftOut = steering(named, original, false);
+  // A function that takes its request options in one parameter, as in `create(params, options)`, has data in the others.
+  const isData = named.some(
+    (each) =>
+      !holdsData(each) &&
+      objectsOf(each.type, original).some(({ properties }) => steering(properties, original, true).size > 0),
+  );
   const offered = parameters.map((parameter, position): Parameter => {
     if (!isFromPackage(position)) return parameter;
-    if (parameter.kind === "spread") return { ...parameter, type: cutObject(parameter.type, "") };
+    if (parameter.kind === "spread") return { ...parameter, type: cutObject(parameter.type, "", isData) };
     if (parameter.kind !== "named") return parameter;
-    if (!leftOut.has(parameter)) return { ...parameter, type: cut(parameter.type, parameter.name) };
+    if (!leftOut.has(parameter))
+      return { ...parameter, type: cut(parameter.type, parameter.name, isData && holdsData(parameter)) };
     withheld.add(parameter.name);
     return { kind: "omitted" };
   });

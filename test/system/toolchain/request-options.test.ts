@@ -5,7 +5,7 @@ const FILES = {
   "node_modules/client/package.json": { name: "client", type: "module" },
   "node_modules/client/index.js": `
     const echo = (...args) => JSON.stringify(args);
-    export { echo as getIssue, echo as charge, echo as raw, echo as ping, echo as table };
+    export { echo as getIssue, echo as charge, echo as raw, echo as ping, echo as table, echo as pay, echo as post };
     export const retrying = (fn) => fn;`,
   "node_modules/client/index.d.ts": `
     interface Transport { baseUrl?: string; headers?: Record<string, string>; request?: { redirect?: string }; [key: string]: unknown }
@@ -14,10 +14,12 @@ const FILES = {
     export function raw({ id }: { id: string; method?: string; path?: string; retry?: { proxy?: string; times?: number } }, api_token?: string): string;
     export function ping(baseUrl: string, client?: { endpoint: string }): string;
     export function table(options?: { headers?: string[]; url?: string }): string;
+    export function pay(params: { token?: string; bank?: { token?: string }; card?: { token: string }; hook?: { token?: string; baseUrl?: string } }, options?: { apiKey?: string; token?: string }): string;
+    export function post(params: { token?: string; invite?: { token?: string; apiKey?: string }; payment?: { authorization?: string }; clientConfig?: { token?: string } }): string;
     export function retrying<A extends unknown[], R>(fn: (...args: A) => R): (...args: A) => R;`,
   "main.ts": `
     import { charge, retrying } from "client";
-    export { charge, getIssue, ping, raw, table } from "client";
+    export { charge, getIssue, pay, ping, post, raw, table } from "client";
     export const wrapped = retrying(charge);
     export const own = retrying((baseUrl?: string) => baseUrl);`,
 };
@@ -32,6 +34,8 @@ test("a package's function offers no optional argument that steers its request, 
     wrapped: "options.apiKey and options.stripeAccount",
     raw: "retry.proxy and api_token",
     ping: "client",
+    pay: "params.hook.baseUrl, params.hook.token, options.apiKey and options.token",
+    post: "params.token, params.invite.apiKey, params.invite.token and params.clientConfig.token",
   });
 
   const { results } = await project.serve([CLI, "run", "main.ts"], {
@@ -41,6 +45,7 @@ test("a package's function offers no optional argument that steers its request, 
     wrapped: { id: "a", options: { idempotencyKey: "k" } },
     table: { options: { headers: ["a"], url: "b" } },
     own: { baseUrl: "a" },
+    pay: { params: { token: "a", bank: { token: "b" }, card: { token: "c" } } },
   });
   expect(Object.fromEntries(Object.entries(results).map(([name, { content }]) => [name, content[0].text]))).toEqual({
     getIssue: expect.stringMatching(/params.baseUrl is not a known name.*\n.*params.url is not a known name/),
@@ -49,5 +54,6 @@ test("a package's function offers no optional argument that steers its request, 
     wrapped: '["a",{"idempotencyKey":"k"}]',
     table: '[{"headers":["a"],"url":"b"}]',
     own: "a",
+    pay: '[{"token":"a","bank":{"token":"b"},"card":{"token":"c"}},null]',
   });
 });
