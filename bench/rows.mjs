@@ -17,7 +17,9 @@ const stdio = { kind: "load", transport: "stdio", inFlight: 64, app: "shop", wor
 const http = { ...stdio, transport: "http", inFlight: 32 };
 const jsonOnly = { accept: "application/json", note: "JSON only" };
 const start = { kind: "start", transport: "stdio", app: "ledgers" };
-const proxying = { ...http, app: "proxy", upstream: { ...floor, app: "shop", transport: "http" } };
+// A request costs more here, and the warm-up needs more CPU time to reach its number of requests.
+const gateway = { ...http, warmUpFactor: 2 };
+const proxying = { ...gateway, app: "proxy", upstream: { ...floor, app: "shop", transport: "http" } };
 const stdioPeers = [tmcp, sdk];
 const httpPeers = [mcpLite, tmcp, sdk];
 
@@ -191,7 +193,7 @@ const table = {
   },
   "gateway-openapi": {
     title: "OpenAPI call",
-    scenario: { ...http, app: "openapi", workload: "apiAdd", upstream: { name: "api", transport: "http" } },
+    scenario: { ...gateway, app: "openapi", workload: "apiAdd", upstream: { name: "api", transport: "http" } },
     floor: forwarder,
     target: within(2, "floor", "the forwarder"),
   },

@@ -118,6 +118,7 @@ await build({
   ...options,
   entryPoints,
   splitting: true,
+  external: ["*/proxy-agent.js"],
   plugins: [bundleToml, keepCoreWhole],
 });
 await build({
@@ -129,6 +130,16 @@ await build({
 await build({
   ...options,
   entryPoints: { hooks: "src/toolchain/loader/hooks.ts", "cached-script": "src/entries/cached-script.ts" },
+});
+// A file of its own, which package.json keeps out of Workers. A user's bundler finds no import of Node's modules in it.
+await build({
+  ...options,
+  entryPoints: { "proxy-agent": "src/client/http/proxy-agent.ts" },
+  packages: "bundle",
+  minify: true,
+  banner: {
+    js: `/*! undici: ${fs.readFileSync("node_modules/undici/LICENSE", "utf8")} */ const require = process.getBuiltinModule;`,
+  },
 });
 // For the browser.
 await build({ ...options, entryPoints: { view: "src/extensions/views/index.ts" } });

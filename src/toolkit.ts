@@ -82,6 +82,7 @@ export {
   ToolError,
   ValidationError,
 } from "./protocol/errors.js";
+export { type HeaderParameter, headerParameters } from "./protocol/header-parameters.js";
 export type { RequestMessage } from "./protocol/jsonrpc.js";
 export type { Limits } from "./protocol/limits.js";
 export { after, type MaybePromise, pause, startTimer, within } from "./protocol/maybe-async.js";

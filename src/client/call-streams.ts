@@ -1,77 +1,72 @@
 import {
+  type FetchLike,
   type JSONRPCMessage,
-  type RequestId,
   StreamableHTTPClientTransport,
-  type StreamableHTTPClientTransportOptions,
   type TransportSendOptions,
 } from "@modelcontextprotocol/client";
+import { after, detach } from "../toolkit.js";
+import type { OutgoingRequest } from "./mirrored-headers.js";
+import { type Endpoint, RequestStream } from "./request-stream.js";
 
-interface Watcher {
-  /** Sees each message first. Returns true for one that the client need not see. */
-  take(message: JSONRPCMessage): boolean;
-  /** The stream, until it has brought the answer. */
-  stream?: StreamableHTTPClientTransport | undefined;
-}
-
-/** Resumes a broken stream from its last event id. The request itself is not sent again. */
-const RESUMPTION = { initialReconnectionDelay: 1000, maxReconnectionDelay: 30_000, reconnectionDelayGrowFactor: 2 };
+/** How the session's own stream is opened again when it breaks. */
+const RECONNECTION = {
+  initialReconnectionDelay: 1000,
+  maxReconnectionDelay: 30_000,
+  reconnectionDelayGrowFactor: 2,
+  maxRetries: Infinity,
+};
+const HANDSHAKES = new Set(["initialize", "server/discover"]);
 
 /**
  * Streamable HTTP that tells on which request's stream each message came, and fails a request whose stream ends with no
- * answer. The official transport does neither, so each request gets one of its own, in the same session.
+ * answer. The official transport does neither, so it is left the handshake, notifications and the long-lived streams.
  */
 export class CallStreams extends StreamableHTTPClientTransport {
-  readonly #url: URL;
-  readonly #options: StreamableHTTPClientTransportOptions;
-  readonly #watched = new Map<RequestId, Watcher>();
+  readonly #endpoint: Endpoint;
   /** The streams that have yet to bring an answer. */
-  readonly #open = new Set<StreamableHTTPClientTransport>();
+  readonly #open = new Set<RequestStream>();
 
-  constructor(url: URL, options: StreamableHTTPClientTransportOptions) {
-    super(url, { ...options, reconnectionOptions: { ...RESUMPTION, maxRetries: Infinity } });
-    this.#url = url;
-    this.#options = { ...options, reconnectionOptions: { ...RESUMPTION, maxRetries: 2 } };
+  /**
+   * @param endpoint Its `headers` are the user's.
+   * @param fetch Sends what the official transport does, with those headers.
+   */
+  constructor(endpoint: Endpoint, fetch: FetchLike) {
+    super(endpoint.url, { fetch, reconnectionOptions: RECONNECTION });
+    const addSession = (own: Record<string, string>) => {
+      const headers = { ...own };
+      if (this.sessionId) headers["mcp-session-id"] = this.sessionId;
+      if (this.protocolVersion) headers["mcp-protocol-version"] = this.protocolVersion;
+      return headers;
+    };
+    this.#endpoint = { ...endpoint, headers: () => after(endpoint.headers(), addSession) };
   }
 
-  /** Watches the requests that are sent with this `relatedRequestId`, until the returned function is called. */
-  watch(id: RequestId, take: Watcher["take"]): () => void {
-    const watcher: Watcher = { take };
-    this.#watched.set(id, watcher);
-    return () => {
-      void watcher.stream?.close();
-      this.#watched.delete(id);
-    };
+  /** Sends a request, and gives the messages of its stream to `onMessage` alone. `done` rejects if it gets no answer. */
+  request(
+    request: OutgoingRequest,
+    headers: Record<string, string> | undefined,
+    onMessage: (message: JSONRPCMessage) => void,
+  ): { done: Promise<void>; stream: RequestStream } {
+    const stream = new RequestStream(this.#endpoint, request, onMessage);
+    this.#open.add(stream);
+    const done = stream.send(headers);
+    const forget = () => this.#open.delete(stream);
+    done.then(forget, forget);
+    return { done, stream };
   }
 
   override async send(message: JSONRPCMessage, options: TransportSendOptions = {}): Promise<void> {
     const isRequest = "id" in message && "method" in message;
-    // These stay on this transport: the handshake gives it its session, and a subscription watches its own stream.
-    if (!isRequest || message.method === "initialize" || options.onRequestStreamEnd)
-      return super.send(message, options);
-    const watcher = this.#watched.get(options.relatedRequestId ?? "");
-    const { sessionId, protocolVersion } = this;
-    const stream = new StreamableHTTPClientTransport(this.#url, { ...this.#options, sessionId, protocolVersion });
-    if (watcher) watcher.stream = stream;
-    this.#open.add(stream);
-    await stream.start();
-    return new Promise<void>((resolve, reject) => {
-      stream.onclose = resolve;
-      stream.onmessage = (received) => {
-        if (!watcher?.take(received)) this.onmessage?.(received);
-        if ("method" in received) return;
-        // An answered stream is left to end by itself. Closing it would close a socket that can be used again.
-        if (watcher) watcher.stream = undefined;
-        resolve();
-      };
-      const onRequestStreamEnd = () => reject(new Error("The stream ended before the answer."));
-      // A watched call's stream is closed when the watch ends, which is cheaper than a signal.
-      const requestSignal = watcher ? undefined : options.requestSignal;
-      stream.send(message, { headers: options.headers, requestSignal, onRequestStreamEnd }).catch(reject);
-    }).finally(() => this.#open.delete(stream));
+    // A subscription watches its own stream.
+    if (!isRequest || HANDSHAKES.has(message.method) || options.onRequestStreamEnd) return super.send(message, options);
+    const headers = options.headers && Object.fromEntries(new Headers(options.headers));
+    const { done, stream } = this.request(message, headers, (received) => detach(() => this.onmessage?.(received)));
+    options.requestSignal?.addEventListener("abort", () => stream.close());
+    return done;
   }
 
   override close(): Promise<void> {
-    for (const stream of this.#open) void stream.close();
+    for (const stream of this.#open) stream.close();
     return super.close();
   }
 }

@@ -13,7 +13,7 @@ const SCHEMAS = {
 /** What is wrong with an entry, if anything. */
 export function problemOf(list: ListName, entry: JsonObject, isLegacy: boolean): string | undefined {
   const [issue] = (SCHEMAS[list]["~standard"].validate(entry) as StandardSchemaV1.Result<unknown>).issues ?? [];
-  if (issue) return `${(issue.path ?? []).map(String).join(".")}: ${issue.message}`;
+  if (issue) return describeIssue(issue);
   if (entry.name === "" && (list === "tools" || list === "prompts")) return "name: It is empty.";
   if (list !== "tools") return undefined;
   const { inputSchema, outputSchema } = entry as Record<string, JsonObject | undefined>;
@@ -26,6 +26,10 @@ export function problemOf(list: ListName, entry: JsonObject, isLegacy: boolean):
       "outputSchema",
     );
   return undefined;
+}
+
+export function describeIssue({ path = [], message }: StandardSchemaV1.Issue): string {
+  return `${path.map(String).join(".")}: ${message}`;
 }
 
 /** Servers in many languages write null for a member that they leave out. */

@@ -12,6 +12,11 @@ export interface HeaderParameter {
   type: unknown;
 }
 
+/**
+ * The arguments that a request over HTTP repeats in `Mcp-Param-NAME` headers.
+ * @example
+ * headerParameters(tool.inputSchema); // [{ name: "Region", path: ["region"], type: "string" }]
+ */
 export function headerParameters(root: JsonObject): HeaderParameter[] {
   return [...subschemasOf(root)]
     .filter(({ schema, isProperty }) => isProperty && schema !== root && KEYWORD in schema)

@@ -1,3 +1,4 @@
+export type { Fetch } from "../client/http/messages.js";
 export { openapi, type OpenApiProvider } from "./openapi/openapi.js";
 export type { OpenApiOptions, OperationInfo, SkippedOperation } from "./openapi/options.js";
 export { proxy } from "./proxy/proxy.js";

@@ -2,6 +2,9 @@
 import { type Caller, type Context, StartupError } from "../index.js";
 import { contextAuth } from "../toolkit.js";
 
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_VALUE = /^[\t -~\x80-\xff]*$/;
+
 export type HeaderValues = Record<string, string>;
 
 /** Who is calling, as a `headers` function sees it. `auth` is what a tool finds in `ctx.auth`. */
@@ -22,8 +25,13 @@ export function targetUrl(given: string | URL, option: string): URL {
   return url;
 }
 
-export function toHeaders(values: HeaderValues = {}): Headers {
-  const headers = new Headers();
+export function checkFetch(fetch: unknown): void {
+  if (fetch !== undefined && typeof fetch !== "function") throw new StartupError("`fetch` must be a function.");
+}
+
+/** The same headers, checked, with their names in lower case. */
+export function toHeaders(values: HeaderValues = {}): HeaderValues {
+  const headers: HeaderValues = {};
   for (const [name, value] of Object.entries(values)) {
     if (typeof value !== "string")
       throw new StartupError(`The header "${name}" needs a string. Is an environment variable not set?`);
@@ -33,11 +41,10 @@ export function toHeaders(values: HeaderValues = {}): Headers {
   return headers;
 }
 
-export function trySetHeader(headers: Headers, name: string, value: string): boolean {
-  try {
-    headers.set(name, value);
-    return !/[^\t -~\x80-\xff]/.test(value.trim());
-  } catch {
-    return false;
-  }
+export function trySetHeader(headers: HeaderValues, name: string, value: string): boolean {
+  // A secret that is read from a file often ends in a line break.
+  const text = value.trim();
+  const isValid = HEADER_NAME.test(name) && HEADER_VALUE.test(text);
+  if (isValid) headers[name.toLowerCase()] = text;
+  return isValid;
 }

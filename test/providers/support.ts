@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
-import type { AddressInfo } from "node:net";
+import net, { type AddressInfo } from "node:net";
 import os from "node:os";
 import path from "node:path";
+import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { type LogEntry, Server, type ServerOptions } from "plainmcp";
 import { connect } from "plainmcp/testing";
@@ -53,6 +54,35 @@ export async function mockApi(reply = (_request, response): unknown => json(resp
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests };
+}
+
+/** A proxy on loopback, as `HTTP_PROXY` would name, for servers on loopback. It notes what it is asked for. */
+export async function forwardProxy() {
+  const seen: { line: string; authorization?: string }[] = [];
+  const note = ({ method, url, headers }) =>
+    seen.push({ line: `${method} ${url}`, authorization: headers["proxy-authorization"] });
+  const server = http.createServer((request, response) => {
+    note(request);
+    const { port, pathname, search } = new URL(request.url!);
+    const options = {
+      host: "127.0.0.1",
+      port,
+      path: pathname + search,
+      method: request.method,
+      headers: request.headers,
+    };
+    const onward = http.request(options, (reply) => reply.pipe(response.writeHead(reply.statusCode!, reply.headers)));
+    request.pipe(onward.on("error", () => response.destroy()));
+  });
+  server.on("connect", (request, socket) => {
+    note(request);
+    const onward = net.connect(Number(request.url!.split(":").at(-1)), "127.0.0.1");
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    pipeline(socket, onward, socket, () => {});
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return { host: `127.0.0.1:${(server.address() as AddressInfo).port}`, seen };
 }
 
 export function json(response, value, status = 200) {

@@ -2,7 +2,6 @@ import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
-import readline from "node:readline";
 import { text } from "node:stream/consumers";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -18,7 +17,7 @@ import {
   SHOP,
   withBomAndCrlf,
 } from "../toolchain/project.js";
-import { bin, RUNTIMES } from "./support/runtimes.js";
+import { onWorkerd, RUNTIMES } from "./support/runtimes.js";
 
 const { "Node 20": _, ...RUNNING_TYPESCRIPT } = RUNTIMES;
 
@@ -126,27 +125,6 @@ test("Bun refuses a call whose frame it has dropped", async () => {
 
   expect(await project.refusal(["--no-install", "tail.ts"], RUNTIMES.Bun)).toMatch(/tail\.ts:5: .*Bun hides/);
 });
-
-/** Builds server.ts for Workers and serves it on workerd. `settings` are further fields of its configuration. */
-async function onWorkerd(project, settings = "") {
-  await project.succeed([CLI, "build", "server.ts", "--target", "worker", "--outfile", "worker.mjs"]);
-  project.write({
-    "config.capnp": `
-      using Workerd = import "/workerd/workerd.capnp";
-      const config :Workerd.Config = (
-        services = [(name = "main", worker = (
-          modules = [(name = "worker.mjs", esModule = embed "worker.mjs")],
-          compatibilityDate = "2026-01-01",
-          ${settings}
-        ))],
-        sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "main")],
-      );`,
-  });
-  const workerd = project.spawn(["serve", "config.capnp", "--control-fd", "1"], { command: bin("workerd") });
-  workerd.stderr.pipe(process.stderr);
-  const [listening] = await once(readline.createInterface(workerd.stdout), "line");
-  return new URL(`http://127.0.0.1:${JSON.parse(listening).port}/mcp`);
-}
 
 test("workerd serves the order example, with no Node compatibility", async () => {
   const url = await onWorkerd(orders());

@@ -17,12 +17,11 @@ const ISSUER_TIMEOUT_MS = 30_000;
 
 type Challenge = ReturnType<typeof extractWWWAuthenticateParams>;
 
-const fetchFn: FetchLike = (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(ISSUER_TIMEOUT_MS) });
-
 /** The user's sign-in at one URL. The official client speaks OAuth; this keeps its state and brings the user to it. */
 export class CliSignIn {
   readonly #url: URL;
   readonly #file: string;
+  readonly #send: FetchLike;
   #credentials: StoredCredentials;
   #refreshing: Promise<void> | undefined;
   /** The last refusal that signing in might mend. */
@@ -30,7 +29,8 @@ export class CliSignIn {
   /** How many messages the server has taken. */
   accepted = 0;
 
-  constructor(url: URL) {
+  constructor(url: URL, send: FetchLike) {
+    this.#send = send;
     this.#url = url;
     this.#file = credentialsFile(url);
     this.#credentials = readCredentials(this.#file);
@@ -41,7 +41,7 @@ export class CliSignIn {
     const send = (token: string | undefined) => {
       const headers = new Headers(init?.headers);
       if (token) headers.set("authorization", `Bearer ${token}`);
-      return fetch(url, { ...init, headers });
+      return this.#send(url, { ...init, headers });
     };
     const sent = this.#token;
     let response = await send(sent);
@@ -55,6 +55,9 @@ export class CliSignIn {
     else if (response.ok && init?.method === "POST") this.accepted++;
     return response;
   };
+
+  readonly #askIssuer: FetchLike = (url, init) =>
+    this.#send(url, { ...init, signal: AbortSignal.timeout(ISSUER_TIMEOUT_MS) });
 
   /** Has the user sign in, if the server has asked for that and names an issuer. Resolves with whether they did. */
   async answerChallenge(): Promise<boolean> {
@@ -79,7 +82,7 @@ export class CliSignIn {
   }
 
   #hasMetadata(): Promise<boolean> {
-    return discoverOAuthProtectedResourceMetadata(this.#url, {}, fetchFn).then(Boolean, () => false);
+    return discoverOAuthProtectedResourceMetadata(this.#url, {}, this.#askIssuer).then(Boolean, () => false);
   }
 
   async #refresh(refused: string, { resourceMetadataUrl }: Challenge): Promise<void> {
@@ -87,7 +90,7 @@ export class CliSignIn {
     this.#credentials = readCredentials(this.#file);
     if (this.#token !== refused || !this.#credentials.tokens?.refresh_token) return;
     const provider = this.#provider({ ...this.#credentials }, "http://127.0.0.1/callback");
-    await auth(provider, { serverUrl: this.#url, resourceMetadataUrl, fetchFn });
+    await auth(provider, { serverUrl: this.#url, resourceMetadataUrl, fetchFn: this.#askIssuer });
   }
 
   async #signIn({ resourceMetadataUrl, scope: asked, error: refusal }: Challenge): Promise<void> {
@@ -104,7 +107,7 @@ export class CliSignIn {
         state: () => state,
         redirectToAuthorization: visit,
       };
-      const options = { serverUrl: this.#url, resourceMetadataUrl, scope, fetchFn };
+      const options = { serverUrl: this.#url, resourceMetadataUrl, scope, fetchFn: this.#askIssuer };
       await auth(provider, options);
       const { code, iss, error } = Object.fromEntries(await callback.parameters());
       if (!code) throw new Error(`The issuer answered ${error ?? "with no code"}.`);

@@ -1,12 +1,7 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import {
-  type ElicitResult,
-  type FetchLike,
-  InsufficientScopeError,
-  SdkHttpError,
-  SseError,
-} from "@modelcontextprotocol/client";
+import { type ElicitResult, InsufficientScopeError, SdkHttpError, SseError } from "@modelcontextprotocol/client";
 import manifest from "../../../package.json" with { type: "json" };
+import { createHttpClient, type HttpClient } from "../../client/http/http-client.js";
 import { httpTransport } from "../../client/http-transport.js";
 import { isAnswer, NO_TIMEOUT, RemoteClient } from "../../client/remote-client.js";
 import { APPS } from "../../extensions/visibility.js";
@@ -27,7 +22,9 @@ const CLIENTS_OWN_PROGRESS = "Fulfilling input required by";
 export async function openUrl(given: string, { header = [], ask }: TargetOptions, defer: Defer): Promise<CliTarget> {
   const url = parseUrl(given);
   const headers = parseHeaders(header);
-  const signIn = headers.has("authorization") ? undefined : new CliSignIn(url);
+  const anonymous = await createHttpClient();
+  const signIn = headers.has("authorization") ? undefined : new CliSignIn(url, anonymous.fetch);
+  const http = signIn ? await createHttpClient(signIn.fetch) : anonymous;
   const fail = (error: unknown): never => {
     if (error instanceof StartupError) throw error;
     // The URL is shown without its query, which may hold an API key.
@@ -45,7 +42,7 @@ export async function openUrl(given: string, { header = [], ask }: TargetOptions
     sleep(CONNECT_TIMEOUT_MS, undefined, { ref: false }).then(() => {
       throw new Error(`no answer came in ${CONNECT_TIMEOUT_MS / 1000} seconds`);
     });
-  const remote = await signedIn(() => Promise.race([connect(url, headers, signIn?.fetch, ask), silence()]));
+  const remote = await signedIn(() => Promise.race([connect(url, headers, http, ask), silence()]));
   const { client } = remote;
   // An HTTP+SSE session ends with its stream, and the client would wait on until its time limit.
   client.onerror = (error) => error instanceof SseError && void client.close();
@@ -92,12 +89,7 @@ function parseHeaders(lines: string[]): Headers {
   return headers;
 }
 
-async function connect(
-  url: URL,
-  headers: Headers,
-  send: FetchLike | undefined,
-  ask: Ask | undefined,
-): Promise<RemoteClient> {
+async function connect(url: URL, headers: Headers, http: HttpClient, ask: Ask | undefined): Promise<RemoteClient> {
   async function over({ sse }: { sse: boolean }): Promise<RemoteClient> {
     const remote = new RemoteClient({
       info: { name: manifest.name, version: manifest.version },
@@ -107,7 +99,7 @@ async function connect(
     });
     if (ask)
       remote.client.setRequestHandler("elicitation/create", ({ params }) => ask(params) as Promise<ElicitResult>);
-    await remote.connect(httpTransport(url, { sse, headers: () => headers, send }));
+    await remote.connect(httpTransport(url, { sse, headers: () => Object.fromEntries(headers), http }));
     return remote;
   }
 

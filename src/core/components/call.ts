@@ -61,6 +61,11 @@ export interface InputRequest<Answer> extends InputRequestMessage {
 export interface Channel {
   /** Aborted when the call is cancelled or times out. It is made on first use, because it costs more than a call. */
   readonly signal: AbortSignal;
+  /**
+   * A cheaper way to hear of the same: `listener` is called once, and at once if the call is already aborted. It must
+   * not throw. A channel that lacks this has only its `signal`.
+   */
+  onAbort?(listener: (reason: Error) => void): void;
   abort(reason: Error): void;
   progress(progress: number, total?: number, message?: string): MaybePromise<void>;
   /** Sends a log message, if the client asked for messages of this level. */

@@ -34,6 +34,7 @@ export class RunningCall implements Channel {
   #inputs: InputRequests | undefined;
   #controller: AbortController | undefined;
   #abortReason: Error | undefined;
+  #abortListeners: ((reason: Error) => void)[] | undefined;
   #hasEnded = false;
   #progress = -Infinity;
   /** Log messages that still wait to learn the client's level. The response must not overtake them. */
@@ -52,9 +53,15 @@ export class RunningCall implements Channel {
     return this.#controller.signal;
   }
 
+  onAbort(listener: (reason: Error) => void): void {
+    if (this.#abortReason) listener(this.#abortReason);
+    else (this.#abortListeners ??= []).push(listener);
+  }
+
   abort(reason: Error): void {
     this.#abortReason ??= reason;
     this.#controller?.abort(reason);
+    for (const listener of this.#abortListeners?.splice(0) ?? []) listener(reason);
     this.#inputs?.close(reason);
   }
 

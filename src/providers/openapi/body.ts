@@ -84,7 +84,10 @@ function raw({ key }: Media, given: JsonObject, schemas: SchemaConverter): Retur
   if (schema.properties || (schema.type ?? "string") !== "string") return undefined;
   const type = key.includes("*") ? undefined : key;
   if (TEXT_TYPE.test(key) || (schema.type === "string" && !isBinary(schema)))
-    return { schema: { ...schema, type: "string" }, encode: (text) => ({ content: text as string, type }) };
+    return {
+      schema: { ...schema, type: "string" },
+      encode: (text) => ({ content: text as string, type: type ?? "text/plain;charset=UTF-8" }),
+    };
   return {
     schema: {
       ...(schema.description !== undefined && { description: schema.description }),

@@ -9,7 +9,7 @@ export const TEXT_TYPE = /^text\/|xml|yaml|json/i;
 
 export interface Payload {
   content: string | Uint8Array | Blob;
-  type: string | undefined;
+  type: string;
 }
 
 export interface OperationBody {

@@ -1,6 +1,6 @@
-import { type Caller, checkOptions, type Provider, type ProviderEvents, StartupError } from "../../index.js";
+import { checkOptions, type Provider, type ProviderEvents, StartupError } from "../../index.js";
 import { checkLimits } from "../limits.js";
-import { headersCaller, targetUrl, toHeaders } from "../target.js";
+import { checkFetch, targetUrl, toHeaders } from "../target.js";
 import type { OpenApiOptions, SkippedOperation } from "./options.js";
 
 export interface OpenApiProvider extends Provider {
@@ -20,6 +20,7 @@ export async function openapi(spec: object | string | URL, options: OpenApiOptio
   checkOptions("openapi()", options, [
     "baseUrl",
     "headers",
+    "fetch",
     "include",
     "remoteRefs",
     "timeoutMs",
@@ -27,24 +28,25 @@ export async function openapi(spec: object | string | URL, options: OpenApiOptio
     "maxNameLength",
   ]);
   checkLimits(options);
+  checkFetch(options.fetch);
   const { include } = options;
   if (include !== undefined && typeof include !== "function" && !Array.isArray(include))
     throw new StartupError("`include` must be a list of operation ids, or a function.");
   const { headers: given, timeoutMs = 30_000, maxResponseBytes = 4 * 1024 * 1024 } = options;
   const baseUrl = options.baseUrl === undefined ? undefined : targetUrl(options.baseUrl, "baseUrl");
   const headers = toHeaders(typeof given === "function" ? {} : given);
-  const [{ selectOperations }, { operationTool }] = await Promise.all([import("./select.js"), import("./tool.js")]);
+  const [{ selectOperations }, { operationTool }, { createHttpClient }] = await Promise.all([
+    import("./select.js"),
+    import("./tool.js"),
+    import("../../client/http/http-client.js"),
+  ]);
   const { operations, skipped } = await selectOperations(spec, options, {
     baseUrl,
-    headers: typeof given === "function" ? undefined : headers,
+    headers: typeof given === "function" ? undefined : new Headers(headers),
   });
 
-  const settings = {
-    headers: async (caller: Caller) =>
-      typeof given === "function" ? toHeaders(await given(headersCaller(caller))) : headers,
-    timeoutMs,
-    maxResponseBytes,
-  };
+  const { send } = await createHttpClient(options.fetch);
+  const settings = { send, headers: typeof given === "function" ? given : headers, timeoutMs, maxResponseBytes };
   const toolsFor = (server?: ProviderEvents["config"]) =>
     operations.map((operation) => operationTool(operation, settings, server));
   let tools = toolsFor();

@@ -1,3 +1,4 @@
+import type { Fetch } from "../../client/http/messages.js";
 import type { MaybePromise } from "../../toolkit.js";
 import type { HeadersCaller, HeaderValues } from "../target.js";
 
@@ -21,6 +22,8 @@ export interface OpenApiOptions {
    * headers: async ({ auth }) => ({ authorization: `Bearer ${await auth!.upstreamToken()}` })
    */
   headers?: HeaderValues | ((caller: HeadersCaller) => MaybePromise<HeaderValues>);
+  /** Sends every request, in place of the built-in client: for a client certificate, a Worker's service binding or a mock. */
+  fetch?: Fetch;
   /** The operations to serve, by `operationId` or by a test. Default all. */
   include?: readonly string[] | ((operation: OperationInfo) => boolean);
   /** Fetch what a `$ref` names on the web. Default false. */

@@ -23,8 +23,7 @@ export function readParameters(owners: Node[], schemas: SchemaConverter, configu
   for (const node of owners.flatMap((owner) => owner.get("parameters").items()).map((item) => item.resolved())) {
     const name = node.get("name").requiredText();
     const place = node.get("in").oneOf(PLACES);
-    if (place === "header" && !trySetHeader(new Headers(), name, ""))
-      throw node.get("name").invalid("is no header's name.");
+    if (place === "header" && !trySetHeader({}, name, "")) throw node.get("name").invalid("is no header's name.");
     if (place === "header" && (isReservedHeader(name) || configured.has(name))) continue;
     const [media] = node.get("content").members();
     const description = node.get("description").text();

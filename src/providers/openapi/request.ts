@@ -1,23 +1,16 @@
+import type { HttpRequest } from "../../client/http/messages.js";
 import { ValidationError } from "../../index.js";
 import type { JsonObject } from "../../toolkit.js";
-import { trySetHeader } from "../target.js";
-import type { Payload } from "./content.js";
+import { type HeaderValues, trySetHeader } from "../target.js";
 import { type Operation, VARIABLE } from "./operations.js";
 import { escape, joinPairs, type QueryPair, plainText, toPairs, toText } from "./styles.js";
 
 /** `.` or `..` between slashes, also once the API, or something in front of it, has decoded them. */
 const DOT_SEGMENT = /(^|\/|%(25)*(2f|5c))(\.|%(25)*2e){1,2}($|\/|;|%(25)*(2f|5c|3b))/i;
 
-export interface HttpRequest {
-  url: URL;
-  method: string;
-  headers: Headers;
-  body: Payload["content"] | undefined;
-}
-
 /** The request for checked arguments. Each lands, escaped, in the one place that the description gives it. */
-export function toRequest(operation: Operation, args: JsonObject, configured: Headers): HttpRequest {
-  const headers = new Headers({ accept: "application/json, */*;q=0.5" });
+export function toRequest(operation: Operation, args: JsonObject, configured: HeaderValues): HttpRequest {
+  const headers: HeaderValues = { accept: "application/json, */*;q=0.5" };
   const variables = new Map<string, string>();
   const query: QueryPair[] = [];
   const cookies: QueryPair[] = [];
@@ -42,12 +35,11 @@ export function toRequest(operation: Operation, args: JsonObject, configured: He
 
   const value = operation.bodyOf(args);
   const payload = value === undefined ? undefined : operation.body!.encode(value);
-  for (const [name, text] of configured) headers.set(name, text);
-  if (payload?.type) headers.set("content-type", payload.type);
-  else if (payload) headers.delete("content-type");
-  const ownCookies = configured.get("cookie");
+  Object.assign(headers, configured);
+  if (payload) headers["content-type"] = payload.type;
+  const ownCookies = configured.cookie;
   const allowed = cookies.filter(([name]) => !ownCookies?.split(/;\s*/).some((own) => own.startsWith(`${name}=`)));
-  if (allowed.length > 0) headers.set("cookie", [ownCookies, joinPairs(allowed, "; ")].filter(Boolean).join("; "));
+  if (allowed.length > 0) headers.cookie = [ownCookies, joinPairs(allowed, "; ")].filter(Boolean).join("; ");
   return {
     url: toUrl(operation, variables, query, wholeQuery),
     method: operation.method,

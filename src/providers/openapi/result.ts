@@ -1,20 +1,22 @@
+import { redirectOf } from "../../client/http/exchange.js";
+import type { ResponseHead } from "../../client/http/messages.js";
 import { type ContentBlock, ToolError } from "../../index.js";
 import { type Result, SerializedToolResult, toBase64 } from "../../toolkit.js";
 import { onOneLine } from "../rounding.js";
 import { JSON_TYPE } from "./content.js";
 import { redact } from "./secrets.js";
-import { redirectOf } from "./send.js";
 
 const MAX_ERROR_LENGTH = 4000;
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
+const LENIENT_UTF8 = new TextDecoder();
 
 /** A tool's result for a response, with no secret in it. */
-export function toResult(response: Response, bytes: Uint8Array, secrets: readonly string[]): Result {
-  const type = response.headers.get("content-type") ?? "";
+export function toResult(response: ResponseHead, bytes: Uint8Array, secrets: readonly string[]): Result {
+  const type = response.header("content-type") ?? "";
   const decoded = textOf(bytes, type);
   const text = decoded && redact(decoded, secrets);
   const status = `HTTP ${response.status}`;
-  const location = redirectOf(response, response.url);
+  const location = redirectOf(response);
   if (location)
     throw new ToolError(redact(`${status}: the API redirects to ${location.href}, which was not followed.`, secrets), {
       logLevel: "info",
@@ -27,8 +29,9 @@ export function toResult(response: Response, bytes: Uint8Array, secrets: readonl
 }
 
 /** A refusal is for the model to read. What a failing server says may be a stack trace, and goes only to the log. */
-function failure({ status, headers }: Response, text: string | undefined): ToolError {
-  const wait = /^\d+$/.exec(headers.get("retry-after") ?? "");
+function failure(response: ResponseHead, text: string | undefined): ToolError {
+  const { status } = response;
+  const wait = /^\d+$/.exec(response.header("retry-after") ?? "");
   const summary = `The API answered HTTP ${status}.${wait ? ` Retry after ${wait[0]} seconds.` : ""}`;
   if (status >= 500) return new ToolError(summary, { cause: text });
   return new ToolError(text ? `${summary}\n${text}` : summary, { logLevel: "debug" });
@@ -38,7 +41,7 @@ function textOf(bytes: Uint8Array, type: string): string | undefined {
   if (bytes.length > 0 && /^(image|audio)\/(?!svg)/i.test(type)) return undefined;
   const charset = /charset="?([\w-]+)/i.exec(type)?.[1];
   try {
-    if (charset) return new TextDecoder(charset).decode(bytes);
+    if (charset) return (/^utf-?8$/i.test(charset) ? LENIENT_UTF8 : new TextDecoder(charset)).decode(bytes);
   } catch {
     // The charset is unknown, so the bytes are read as if none were named.
   }
@@ -59,7 +62,7 @@ function isJson(text: string): boolean {
 }
 
 function binaryBlock(bytes: Uint8Array, type: string, secrets: readonly string[]): ContentBlock {
-  const lossy = new TextDecoder().decode(bytes);
+  const lossy = LENIENT_UTF8.decode(bytes);
   if (secrets.some((secret) => lossy.includes(secret)))
     throw new ToolError("The request succeeded, but its response holds a credential, and is withheld.");
   const [data, mimeType] = [toBase64(bytes), redact(type, secrets) || "application/octet-stream"];

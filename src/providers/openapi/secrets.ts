@@ -1,11 +1,13 @@
+import type { HeaderValues } from "../target.js";
+
 /** Headers whose values are no secret, and may well occur in real data. */
 const PUBLIC = /^(accept|content-|user-agent$|cache-control$|prefer$)|version$/;
 /** A shorter value is not redacted, since it would too often match ordinary data. */
 const MIN_LENGTH = 6;
 
 /** What an API that echoes its request must not pass on: the configured headers, and the base URL's query. */
-export function secretsOf(headers: Headers, base: URL): string[] {
-  const values = [...headers].flatMap(([name, value]) => {
+export function secretsOf(headers: HeaderValues, base: URL): string[] {
+  const values = Object.entries(headers).flatMap(([name, value]) => {
     if (PUBLIC.test(name)) return [];
     if (name === "cookie") return value.split(";").map((cookie) => cookie.slice(cookie.indexOf("=") + 1));
     return [value, value.replace(/^\w+ +/, "")];

@@ -1,7 +1,8 @@
 /** Finds one file of a description, on disk or on the web, and parses it. */
 import { CORE_SCHEMA, defineScalarTag, load, mergeTag, omapTag, pairsTag, setTag } from "js-yaml";
+import { readResponse } from "../../client/http/exchange.js";
+import { createHttpClient } from "../../client/http/http-client.js";
 import { Invalid } from "./node.js";
-import { readBody } from "./read-body.js";
 
 const MAX_DOCUMENT_BYTES = 256 * 1024 * 1024;
 const FETCH_TIMEOUT_MS = 30_000;
@@ -69,9 +70,15 @@ function decode(bytes: Uint8Array): string {
 }
 
 async function download(url: URL): Promise<Uint8Array> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) });
-  const bytes = await readBody(response, MAX_DOCUMENT_BYTES);
-  if (!response.ok) throw new Error(`HTTP ${response.status}`);
+  const { send } = await createHttpClient();
+  // The request has no credentials in its headers, so it may be redirected to another host.
+  const options = {
+    maxBytes: MAX_DOCUMENT_BYTES,
+    cancellation: { signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) },
+    mayFollow: isOnWeb,
+  };
+  const { head, bytes } = await readResponse(send, { url, method: "GET", headers: { accept: "*/*" } }, options);
+  if (head.status >= 300) throw new Error(`HTTP ${head.status}`);
   if (!bytes) throw new Error(`It is larger than ${MAX_DOCUMENT_BYTES} bytes.`);
   return bytes;
 }

@@ -73,6 +73,7 @@ export function toPairs(
   const { style, explode, json } = how;
   if (json) return [[name, encode(JSON.stringify(value))]];
   if (value === null) return [];
+  if (typeof value !== "object") return [[name, encode(plainText(value))]];
   if (style === "deepObject") return deepPairs(name, value).map(([key, text]) => [key, encode(text)]);
   if (explode && Array.isArray(value)) return value.map((item) => [name, encode(plainText(item))]);
   if (explode && isJsonObject(value))

@@ -1,4 +1,6 @@
-import { type Call, type Caller, type ProviderEvents, ToolError } from "../../index.js";
+import { readResponse } from "../../client/http/exchange.js";
+import type { Send } from "../../client/http/messages.js";
+import { type Call, type ProviderEvents, ToolError } from "../../index.js";
 import {
   type AdoptedSchema,
   adoptSchema,
@@ -9,15 +11,17 @@ import {
   withTimeout,
 } from "../../toolkit.js";
 import { refuseRounded } from "../rounding.js";
+import { headersCaller, type HeaderValues, toHeaders } from "../target.js";
 import type { Operation } from "./operations.js";
-import { readBody } from "./read-body.js";
+import type { OpenApiOptions } from "./options.js";
 import { toRequest } from "./request.js";
 import { toResult } from "./result.js";
 import { secretsOf } from "./secrets.js";
-import { send } from "./send.js";
 
 interface ToolSettings {
-  headers(caller: Caller): Headers | Promise<Headers>;
+  send: Send;
+  /** Fixed ones have been through `toHeaders`. */
+  headers: NonNullable<OpenApiOptions["headers"]>;
   timeoutMs: number;
   maxResponseBytes: number;
 }
@@ -29,10 +33,14 @@ export function operationTool(
   server: ProviderEvents["config"] | undefined,
 ): Tool {
   const { definition, tags, idempotent, bodyRules } = operation;
-  const { timeoutMs, maxResponseBytes } = settings;
+  const { send, headers: given, timeoutMs, maxResponseBytes: maxBytes } = settings;
   let schema: Promise<AdoptedSchema> | undefined;
   let bodySchema: Promise<AdoptedSchema> | undefined;
+  let fixedSecrets: string[] | undefined;
   let restricted: typeof definition | undefined;
+
+  const secretsIn = (headers: HeaderValues) =>
+    headers === given ? (fixedSecrets ??= secretsOf(headers, operation.base)) : secretsOf(headers, operation.base);
 
   async function run({ params, caller, channel }: Call) {
     schema ??= adoptSchema(definition.inputSchema, "input", {
@@ -43,20 +51,20 @@ export function operationTool(
     const args = parseExactly(await schema, (params.arguments ?? {}) as JsonObject, operation);
     const body = bodyRules && operation.bodyOf(args);
     if (body) (await (bodySchema ??= adoptSchema(bodyRules, "input", { strict: true }))).parse(body);
-    const headers = await settings.headers(caller);
+    const headers = typeof given === "function" ? toHeaders(await given(headersCaller(caller))) : given;
     const request = toRequest(operation, args, headers);
-    let response, bytes;
+    let response;
     try {
-      response = await send(request, channel.signal);
-      bytes = await readBody(response, maxResponseBytes);
+      response = await readResponse(send, request, { maxBytes, cancellation: channel });
     } catch (cause) {
       channel.signal.throwIfAborted();
       throw new ToolError(`The request got no complete answer from the API. ${retryAdvice(idempotent)}`, { cause });
     }
-    if (bytes) return toResult(response, bytes, secretsOf(headers, operation.base));
+    const { head, bytes } = response;
+    if (bytes) return toResult(head, bytes, secretsIn(headers));
     const advice = idempotent ? "Ask for less at a time." : "The request was carried out, if that status says so.";
     throw new ToolError(
-      `The API answered HTTP ${response.status} with more than ${maxResponseBytes} bytes, which is the limit. ${advice}`,
+      `The API answered HTTP ${head.status} with more than ${maxBytes} bytes, which is the limit. ${advice}`,
     );
   }
 

@@ -5,6 +5,8 @@ import {
   type CallerEvents,
   type Definition,
   type Handler,
+  type HeaderParameter,
+  headerParameters,
   isJsonObject,
   type JsonObject,
   messageOf,
@@ -118,11 +120,12 @@ export class UpstreamComponents {
     const { inputSchema, outputSchema, annotations } = entry;
     // The newest revision allows any JSON as a result, and the others only an object.
     const wraps = outputSchema !== undefined && outputSchema.type !== "object";
+    let mirrored: HeaderParameter[] | undefined;
     const run = this.#handler(
       ({ arguments: args }) => ({
         method: "tools/call",
         params: { name: entry.name, arguments: args ?? {} },
-        inputSchema,
+        headerParameters: (mirrored ??= headerParameters(inputSchema)),
         asTask: execution?.taskSupport === "required",
       }),
       annotations?.readOnlyHint === true || annotations?.idempotentHint === true,

@@ -5,7 +5,7 @@ import { APPS } from "../../extensions/visibility.js";
 import type { Call } from "../../index.js";
 import { detach, type JsonObject, messageOf, within } from "../../toolkit.js";
 import { coalesce } from "./coalesce.js";
-import { CallForwarder, type ForwarderEvents } from "./forwarder.js";
+import { CallForwarder, CLIENT_INFO, type ForwarderEvents } from "./forwarder.js";
 import { ListReader } from "./lists.js";
 import { UpstreamSubscriptions } from "./subscriptions.js";
 import type { UpstreamLists, UpstreamRequest } from "./messages.js";
@@ -192,7 +192,7 @@ export class UpstreamConnection {
 
 function createRemote({ command, questions = true, ...options }: UpstreamOptions, lists: ListReader): RemoteClient {
   const remote: RemoteClient = new RemoteClient({
-    info: { name: "plainmcp-proxy", version: "1" },
+    info: CLIENT_INFO,
     capabilities: { ...(questions && { elicitation: { form: {}, url: {} }, sampling: {} }), extensions: APPS },
     legacyOnly: "transport" in options && options.transport === "sse",
     probeTimeoutMs: command ? PROBE_MS : undefined,

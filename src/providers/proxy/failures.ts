@@ -22,7 +22,9 @@ export class HeadersFailure extends Error {
 /** What our caller is told of a request that failed. The upstream's address and replies go only to the log. */
 export function toFailure(error: unknown, { method, params }: UpstreamRequest): unknown {
   if (error instanceof HeadersFailure) return error.cause;
-  if (((error as Error).cause as { code?: string } | undefined)?.code === "ECONNREFUSED") return unreachable();
+  // `fetch` gives the socket's error as the cause of its own.
+  const { code: socketCode } = (error instanceof TypeError ? (error.cause ?? {}) : error) as { code?: unknown };
+  if (socketCode === "ECONNREFUSED") return unreachable();
   if (!isAnswer(error)) {
     const refused = error instanceof SdkHttpError && error.status >= 400 && error.status < 500;
     const outcome = refused

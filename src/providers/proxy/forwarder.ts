@@ -1,19 +1,18 @@
 import {
-  type CallToolRequestParams,
   type Client,
   CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
   isSpecType,
   type JSONRPCMessage,
   LOG_LEVEL_META_KEY,
+  PROTOCOL_VERSION_META_KEY,
   RELATED_TASK_META_KEY,
   type RequestId,
-  type RequestOptions,
-  SERVER_INFO_META_KEY,
-  type Tool,
   type Transport,
 } from "@modelcontextprotocol/client";
 import { CallStreams } from "../../client/call-streams.js";
-import { isAnswer, NO_TIMEOUT } from "../../client/remote-client.js";
+import { mirroredArguments } from "../../client/mirrored-headers.js";
+import { isAnswer } from "../../client/remote-client.js";
 import { APPS } from "../../extensions/visibility.js";
 import { type Call, ErrorCode, type Logger, ToolError } from "../../index.js";
 import { detach, type InputRequestMessage, isJsonObject, type JsonObject } from "../../toolkit.js";
@@ -21,7 +20,11 @@ import { HeadersFailure, toFailure } from "./failures.js";
 import { UpstreamGate, type UpstreamCall } from "./gate.js";
 import type { UpstreamRequest } from "./messages.js";
 import type { UpstreamOptions } from "./options.js";
+import { type RequestOptions, UpstreamRequests } from "./requests.js";
+import { ownResult, wantsInput } from "./results.js";
 import { callAsTask } from "./tasks.js";
+
+export const CLIENT_INFO = { name: "plainmcp-proxy", version: "1" };
 
 const MAX_ROUNDS = 100;
 /** The pause before going back to an upstream that wants another round but asks nothing. */
@@ -40,27 +43,26 @@ export interface ForwarderEvents {
 /** Carries calls over one connected client, and brings what the upstream says meanwhile to the right caller. */
 export class CallForwarder {
   readonly gate = new UpstreamGate();
-  readonly #client: Client;
+  readonly #requests: UpstreamRequests;
   readonly #questions: boolean;
   readonly #computesHeaders: boolean;
   readonly #events: ForwarderEvents;
-  readonly #modern: boolean;
-  readonly #streams: CallStreams | undefined;
+  /** The upstream's revision, if each request must name it. */
+  readonly #statelessVersion: string | undefined;
   /** The call on whose stream each of the upstream's requests came. */
   readonly #askers = new Map<RequestId, UpstreamCall>();
   /** The call that has answered each of the upstream's requests, until the answer is sent. */
   readonly #answerers = new Map<unknown, UpstreamCall>();
-  #sent = 0;
   #isRetired = false;
 
   constructor(client: Client, options: UpstreamOptions, events: ForwarderEvents) {
-    this.#client = client;
+    this.#requests = new UpstreamRequests(client);
     this.#questions = options.questions ?? true;
     this.#computesHeaders = "headers" in options && typeof options.headers === "function";
     this.#events = events;
-    this.#modern = client.getProtocolEra() === "modern";
-    this.#streams = client.transport instanceof CallStreams ? client.transport : undefined;
-    this.gate.takesTurns = !this.#modern && (!this.#streams || events.observed.asksUnaddressed);
+    const isModern = client.getProtocolEra() === "modern";
+    this.#statelessVersion = isModern ? client.getNegotiatedProtocolVersion() : undefined;
+    this.gate.takesTurns = !isModern && (!(client.transport instanceof CallStreams) || events.observed.asksUnaddressed);
     if (this.#computesHeaders) this.#sendAnswersInContext(client.transport!);
     client.fallbackRequestHandler = ({ method, params = {} }, { mcpReq }) =>
       this.#askUnprompted({ method, params } as InputRequestMessage, mcpReq.id);
@@ -70,63 +72,56 @@ export class CallForwarder {
   /** Resolves with nothing, and has sent nothing, if the call needs a fresh connection. */
   forward(request: UpstreamRequest, call: Call): Promise<JsonObject | undefined> {
     const { elicitation, sampling, roots } = this.#questions ? call.caller.client.capabilities : ({} as JsonObject);
-    // Our caller's own level is applied as each message is passed on.
-    const envelope = this.#modern && {
-      [CLIENT_CAPABILITIES_META_KEY]: { elicitation, sampling, roots, extensions: APPS },
-      [LOG_LEVEL_META_KEY]: "debug",
-    };
-    const params = { ...request.params, _meta: { ...applicationMeta(call.params._meta), ...envelope } };
+    const _meta = applicationMeta(call.params._meta);
+    if (this.#statelessVersion) {
+      _meta[PROTOCOL_VERSION_META_KEY] = this.#statelessVersion;
+      _meta[CLIENT_INFO_META_KEY] = CLIENT_INFO;
+      _meta[CLIENT_CAPABILITIES_META_KEY] = { elicitation, sampling, roots, extensions: APPS };
+      // Our caller's own level is applied as each message is passed on.
+      _meta[LOG_LEVEL_META_KEY] = "debug";
+    }
+    const params = { _meta, ...request.params };
     const askable = Boolean(elicitation ?? sampling);
     return this.gate.hold(call, askable, async (upstreamCall) => {
       // On this connection the call's questions would be refused, as another client's cancelled call may still ask.
       // Connecting afresh loses the upstream's state, so that is done only for an upstream that has been seen to ask.
       this.#isRetired ||= askable && this.#events.observed.asksUnaddressed && this.gate.othersAbandoned(upstreamCall);
       if (this.#isRetired) return undefined;
-      let answers: JsonObject = {};
+      let answers: JsonObject | undefined;
       for (let round = 0; round < MAX_ROUNDS; round++) {
-        const result = await this.#send({ ...request, params: { ...params, ...answers } }, upstreamCall);
-        if (result.resultType !== "input_required") return ownResult(result);
+        const result = await this.#send(request, answers ? { ...params, ...answers } : params, upstreamCall);
+        if (result.resultType !== "input_required") return result;
         answers = await answerRound(result, upstreamCall);
       }
       throw new ToolError(`The server behind this one still wanted more after ${MAX_ROUNDS} rounds of questions.`);
     });
   }
 
-  async #send(request: UpstreamRequest, upstreamCall: UpstreamCall): Promise<JsonObject> {
-    const { channel, params } = upstreamCall.call;
-    // The client adds a token for any listener, and an upstream may then answer with a stream, which costs more.
-    const wantsProgress = (params._meta as JsonObject | undefined)?.progressToken !== undefined;
-    const id = ++this.#sent;
+  /** Gives the checked result, or a modern upstream's questions. */
+  async #send(request: UpstreamRequest, params: JsonObject, upstreamCall: UpstreamCall): Promise<JsonObject> {
+    const { method, headerParameters, asTask } = request;
+    const { call, inContext } = upstreamCall;
+    // An upstream that is asked for progress may answer with a stream, which costs more.
+    const wantsProgress = (call.params._meta as JsonObject | undefined)?.progressToken !== undefined;
+    const mirrors = this.#statelessVersion && headerParameters?.length;
     const options: RequestOptions = {
-      signal: this.#signalOf(upstreamCall),
-      timeout: NO_TIMEOUT,
-      allowInputRequired: true,
-      relatedRequestId: id,
-      onprogress: wantsProgress
-        ? ({ progress, total, message }) =>
-            void upstreamCall.inContext(() => channel.progress(progress, total, message))
-        : undefined,
+      cancellation: call.channel,
+      inContext,
+      headers: mirrors ? mirroredArguments(headerParameters, params.arguments) : undefined,
+      onProgress: wantsProgress ? (report) => reportProgress(report, call) : undefined,
+      take: (message) => this.#take(message, upstreamCall),
     };
-    const unwatch = this.#streams?.watch(id, (message) => this.#take(message, upstreamCall));
     try {
-      return await send(this.#client, request, options);
+      const requests = this.#requests;
+      const result = await (asTask ? callAsTask(requests, params, options) : requests.send(method, params, options));
+      return this.#statelessVersion && wantsInput(result) ? result : ownResult(method, result);
     } catch (error) {
-      if (channel.signal.aborted || !isAnswer(error)) this.gate.abandon(upstreamCall);
-      channel.signal.throwIfAborted();
+      const { signal } = call.channel;
+      if (signal.aborted || !isAnswer(error)) this.gate.abandon(upstreamCall);
+      signal.throwIfAborted();
       if (!isAnswer(error) && !(error instanceof HeadersFailure)) this.#events.checkConnection();
       throw toFailure(error, request);
-    } finally {
-      unwatch?.();
     }
-  }
-
-  /** The client sends a cancellation from the signal's listener, and a `headers` function must then see this call. */
-  #signalOf({ call, inContext }: UpstreamCall): AbortSignal {
-    const { signal } = call.channel;
-    if (!this.#computesHeaders || signal.aborted) return signal;
-    const own = new AbortController();
-    signal.addEventListener("abort", () => inContext(() => own.abort(signal.reason)), { once: true });
-    return own.signal;
   }
 
   /** The client sends an answer in the context in which its question came, which may be the shared connection's. */
@@ -187,16 +182,8 @@ export class CallForwarder {
   }
 }
 
-async function send(
-  client: Client,
-  { method, params, inputSchema, asTask }: UpstreamRequest,
-  options: RequestOptions,
-): Promise<JsonObject> {
-  if (method !== "tools/call") return client.request({ method, params }, options);
-  if (asTask) return callAsTask(client, params, options);
-  // Given the definition, the client mirrors arguments in headers, and never tries a call a second time.
-  const toolDefinition = { name: params.name, inputSchema } as Tool;
-  return client.callTool(params as CallToolRequestParams, { ...options, toolDefinition });
+function reportProgress({ progress, total, message }: JsonObject, { channel }: Call): void {
+  void channel.progress(progress as number, total as number, typeof message === "string" ? message : undefined);
 }
 
 async function ask(
@@ -220,13 +207,6 @@ async function answerRound(
     questions.map(async ([key, question]) => [key, await ask(question, upstreamCall)] as const),
   );
   return { inputResponses: Object.fromEntries(answers), requestState };
-}
-
-/** The result without what concerns only the upstream. Its `cacheScope` knows nothing of our own `auth`. */
-function ownResult(result: JsonObject): JsonObject {
-  const { _meta, resultType: _type, cacheScope: _scope, ...fields } = result;
-  const { [SERVER_INFO_META_KEY]: _server, [RELATED_TASK_META_KEY]: _task, ...meta } = (_meta ?? {}) as JsonObject;
-  return Object.keys(meta).length > 0 ? { ...fields, _meta: meta } : fields;
 }
 
 function applicationMeta(meta: unknown): JsonObject {

@@ -2,6 +2,7 @@
  * All callers share one connection, and on some transports the upstream's questions and log messages do not say which
  * call they are for. Such a message is passed on only while every call that could have sent it is one client's.
  */
+import { onCancel } from "../../client/cancellation.js";
 import type { Call } from "../../index.js";
 import { currentContext, type InContext } from "./async-context.js";
 
@@ -30,9 +31,8 @@ export class UpstreamGate {
     return this.#running.size + this.#waiting.size === 0;
   }
 
-  /** Runs `work` when it is the call's turn, unless the call has been cancelled by then. */
+  /** Runs `work` when it is the call's turn, unless the call is cancelled while it waits. */
   async hold<T>(call: Call, askable: boolean, work: (upstreamCall: UpstreamCall) => Promise<T>): Promise<T> {
-    const { signal } = call.channel;
     const client = call.caller.connectionId ?? Symbol();
     const upstreamCall: UpstreamCall = {
       call,
@@ -41,9 +41,8 @@ export class UpstreamGate {
       group: askable ? client : undefined,
       openQuestions: 0,
     };
-    signal.throwIfAborted();
     if (this.#waiting.size === 0 && this.#admits(upstreamCall)) this.#running.add(upstreamCall);
-    else await this.#wait(upstreamCall, signal);
+    else await this.#wait(upstreamCall);
     try {
       return await work(upstreamCall);
     } finally {
@@ -83,12 +82,12 @@ export class UpstreamGate {
     return !first || first.group === group;
   }
 
-  #wait(upstreamCall: UpstreamCall, signal: AbortSignal): Promise<void> {
+  #wait(upstreamCall: UpstreamCall): Promise<void> {
     return new Promise((resolve, reject) => {
       this.#waiting.set(upstreamCall, resolve);
-      signal.addEventListener("abort", () => {
+      onCancel(upstreamCall.call.channel, (reason) => {
         if (!this.#waiting.delete(upstreamCall)) return;
-        reject(signal.reason as Error);
+        reject(reason);
         this.#admitWaiting();
       });
     });

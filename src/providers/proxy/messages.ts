@@ -1,4 +1,5 @@
 import type {
+  HeaderParameter,
   JsonObject,
   PromptDefinition,
   ResourceDefinition,
@@ -17,8 +18,8 @@ export interface UpstreamLists {
 export interface UpstreamRequest {
   method: "tools/call" | "prompts/get" | "resources/read" | "completion/complete";
   params: JsonObject;
-  /** Says which arguments of a tool also travel as headers. */
-  inputSchema?: JsonObject;
+  /** The arguments of a tool that also travel as headers. */
+  headerParameters?: readonly HeaderParameter[];
   /** The tool can be called only as a task. */
   asTask?: boolean;
 }

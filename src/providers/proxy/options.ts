@@ -1,3 +1,5 @@
+import type { HttpClient } from "../../client/http/http-client.js";
+import type { Fetch } from "../../client/http/messages.js";
 import type { MaybePromise } from "../../toolkit.js";
 import type { HeadersCaller, HeaderValues } from "../target.js";
 
@@ -23,6 +25,8 @@ export interface HttpProxyOptions extends CommonProxyOptions {
    * headers: async ({ auth }) => ({ authorization: `Bearer ${await auth!.upstreamToken()}` })
    */
   headers?: HeaderValues | ((caller: HeadersCaller) => MaybePromise<HeaderValues>);
+  /** Sends every request, in place of the built-in client: for a client certificate, a Worker's service binding or a mock. */
+  fetch?: Fetch;
   /** Whether each user gets a connection of their own. Default whether `headers` is a function that declares a parameter. */
   perUser?: boolean;
   /** With `perUser`, the most connections. The one that has been idle longest makes room for another. Default 100. */
@@ -44,7 +48,9 @@ export interface CommandProxyOptions extends CommonProxyOptions {
 
 export type ProxyOptions = HttpProxyOptions | CommandProxyOptions;
 
+export type HttpOptionsWithClient = HttpProxyOptions & { http: HttpClient };
+
 /** The options of one connection, whose `headers` already know whom they are for. */
 export type UpstreamOptions =
   | CommandProxyOptions
-  | (Omit<HttpProxyOptions, "headers"> & { headers?: HeaderValues | (() => MaybePromise<HeaderValues>) });
+  | (Omit<HttpOptionsWithClient, "headers"> & { headers?: HeaderValues | (() => MaybePromise<HeaderValues>) });

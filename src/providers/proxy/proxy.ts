@@ -1,12 +1,12 @@
 import { checkOptions, type Component, type Provider, StartupError } from "../../index.js";
 import { checkLimits } from "../limits.js";
-import { targetUrl, toHeaders } from "../target.js";
-import type { UpstreamOptions, HttpProxyOptions, ProxyOptions } from "./options.js";
+import { checkFetch, targetUrl, toHeaders } from "../target.js";
+import type { HttpOptionsWithClient, HttpProxyOptions, ProxyOptions, UpstreamOptions } from "./options.js";
 import type { UserUpstreams } from "./user-upstreams.js";
 import type { Upstream } from "./upstream.js";
 
 const SHARED = ["questions", "timeoutMs", "startTimeoutMs", "maxNameLength"] as const;
-const HTTP = ["url", "transport", "headers", "perUser", "maxUsers", "idleMs"] as const;
+const HTTP = ["url", "transport", "headers", "fetch", "perUser", "maxUsers", "idleMs"] as const;
 const COMMAND = ["command", "args", "env", "cwd"] as const;
 
 /**
@@ -27,12 +27,13 @@ export function proxy(options: ProxyOptions): Provider {
     async start(events) {
       if (mounted) throw new StartupError(`The proxy for ${label} is mounted twice. Call proxy() for each mount.`);
       mounted = true;
+      const ready = options.command === undefined ? await withClient(options) : options;
       if (perUser) {
-        users = new (await import("./user-upstreams.js")).UserUpstreams(options, label, events);
+        users = new (await import("./user-upstreams.js")).UserUpstreams(ready as HttpOptionsWithClient, label, events);
         return;
       }
       const { Upstream } = await import("./upstream.js");
-      upstream = new Upstream(options as UpstreamOptions, label, events);
+      upstream = new Upstream(ready as UpstreamOptions, label, events);
       await upstream.start();
     },
     components: (): readonly Component[] => upstream?.components ?? [],
@@ -42,6 +43,11 @@ export function proxy(options: ProxyOptions): Provider {
     subscriptionsChanged: () => (upstream ?? users)?.subscriptionsChanged(),
     close: () => (upstream ?? users)?.close(),
   };
+}
+
+async function withClient(options: HttpProxyOptions): Promise<HttpOptionsWithClient> {
+  const { createHttpClient } = await import("../../client/http/http-client.js");
+  return { ...options, http: await createHttpClient(options.fetch) };
 }
 
 /** A function that is not given the caller cannot act as one, so a wrong guess here fails and never shares a user's session. */
@@ -65,6 +71,7 @@ function labelOf(options: ProxyOptions): string {
   if (options.command !== undefined) return options.command;
   if (![undefined, "http", "sse"].includes(options.transport))
     throw new StartupError('The `transport` of proxy() must be "http" or "sse".');
+  checkFetch(options.fetch);
   const { origin, pathname } = targetUrl(options.url, "url");
   if (typeof options.headers !== "function") toHeaders(options.headers);
   return origin + pathname;

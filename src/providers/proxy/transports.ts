@@ -1,5 +1,6 @@
 import type { Transport } from "@modelcontextprotocol/client";
 import { httpTransport } from "../../client/http-transport.js";
+import { after } from "../../toolkit.js";
 import { toHeaders } from "../target.js";
 import type { CommandProxyOptions, UpstreamOptions } from "./options.js";
 
@@ -7,10 +8,12 @@ const MAX_LINE_BYTES = 64 * 1024 * 1024;
 
 export async function createTransport(options: UpstreamOptions): Promise<Transport> {
   if (options.command !== undefined) return childProcess(options);
-  const { url, transport, headers } = options;
+  const { url, transport, headers, http } = options;
+  const fixed = typeof headers === "function" ? {} : toHeaders(headers);
   return httpTransport(new URL(url), {
     sse: transport === "sse",
-    headers: headers && (async () => toHeaders(typeof headers === "function" ? await headers() : headers)),
+    headers: typeof headers === "function" ? () => after(headers(), toHeaders) : () => fixed,
+    http,
   });
 }
 

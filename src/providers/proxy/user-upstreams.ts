@@ -3,7 +3,7 @@ import { detach, type PerCaller, startTimer } from "../../toolkit.js";
 import { headersCaller, type HeadersCaller } from "../target.js";
 import { callLocal } from "./async-context.js";
 import { HeadersFailure } from "./failures.js";
-import type { HttpProxyOptions } from "./options.js";
+import type { HttpOptionsWithClient } from "./options.js";
 import { Upstream } from "./upstream.js";
 
 interface User {
@@ -18,7 +18,7 @@ const calling = callLocal<{ user: User; caller: HeadersCaller }>();
 
 /** A connection to the upstream for each user, with its own session and lists. */
 export class UserUpstreams implements PerCaller {
-  readonly #options: HttpProxyOptions;
+  readonly #options: HttpOptionsWithClient;
   readonly #label: string;
   readonly #events: ProviderEvents;
   /** The one that was used last comes last. */
@@ -27,7 +27,7 @@ export class UserUpstreams implements PerCaller {
   #hasWarned = false;
   #isClosed = false;
 
-  constructor(options: HttpProxyOptions, label: string, events: ProviderEvents) {
+  constructor(options: HttpOptionsWithClient, label: string, events: ProviderEvents) {
     this.#options = options;
     this.#label = label;
     this.#events = events;
