@@ -55,3 +55,8 @@ export function listRows(count: Int): Row[] {
 export async function askFirst(amount: number, ctx: Context) {
   return (await ctx.confirm("Go on?")) ? amount : 0;
 }
+
+/** It has no date, so a bare responder need do nothing to it. */
+export function echoRows(rows: (Omit<Row, "placed"> & { placed: string })[]) {
+  return rows;
+}

@@ -1,20 +1,20 @@
 // Each way of reaching a server. An interface hands `use` a way to make requests, and the CPU time that they took.
 import { once } from "node:events";
 import http from "node:http";
-import { fileURLToPath } from "node:url";
+import path from "node:path";
+import { build } from "esbuild";
 import { idOf, modern, modernMeta, newId, resultOf } from "../harness/client.mjs";
-import { benchDir, cli } from "../harness/programs.mjs";
+import { topFunctions } from "../harness/profile.mjs";
+import { cacheDir } from "../harness/programs.mjs";
 import { withServer } from "../harness/server-process.mjs";
 import { cpuMs, peakMb } from "../harness/usage.mjs";
 
-const serverFile = fileURLToPath(new URL("server.ts", import.meta.url));
-
 const capabilities = { elicitation: { form: {} }, extensions: { "io.modelcontextprotocol/tasks": {} } };
-const authorization = "Bearer key";
+const KEY = "Bearer key";
 const _meta = { ...modernMeta, "io.modelcontextprotocol/clientCapabilities": capabilities };
 
 /** Makes requests on 2026-07-28 through `send(body, headers, id)`, which resolves with the answer's text. */
-function requester(send) {
+function requester(send, authorization = KEY) {
   return async (method, params) => {
     const id = newId();
     const headers = {
@@ -57,18 +57,48 @@ async function post(url, body, headers) {
   return Buffer.concat(await (await open(url, { method: "POST", headers }, body)).toArray()).toString();
 }
 
-function inProcessOfItsOwn(transport, connectTo) {
-  return (use) => {
-    const trial = { args: [cli, "run", serverFile], cwd: benchDir, transport, inFlight: 1, timeLimitMs: 600_000 };
-    return withServer({ ...trial, bare: transport === "stdio" }, async (server) =>
-      use({
-        request: requester(await connectTo(server)),
-        cpuMs: () => cpuMs(server.pid),
-        peakMb: () => peakMb(server.pid),
-      }),
-    );
+/**
+ * An interface to a program in a process of its own.
+ * @param getProgram Gives its `cwd`, and its `args` or a function from its port to them. It may have `env` and `getToken`.
+ */
+const inProcessOfItsOwn = (transport, connectTo) => (getProgram) => async (use, probed) => {
+  const { args, getToken, env, cwd } = await getProgram();
+  const isStdio = transport === "stdio";
+  const trial = { cwd, transport, probed, inFlight: 1, bare: isStdio, timeLimitMs: 600_000 };
+  const command = {
+    args: isStdio && typeof args === "function" ? args() : args,
+    env: { ...env, BENCH_PROFILE: probed && "1" },
   };
-}
+  return withServer({ ...trial, ...command }, async (server) => {
+    const authorization = getToken ? `Bearer ${await getToken(server.url)}` : KEY;
+    return use({
+      request: requester(await connectTo(server, authorization), authorization),
+      cpuMs: () => cpuMs(server.pid),
+      peakMb: () => peakMb(server.pid),
+      startProfile: probed && (() => server.ask("profile")),
+      hottestFunctions: async () => topFunctions(await server.ask("profile")),
+    });
+  });
+};
+
+export const overStdio = inProcessOfItsOwn("stdio", ({ child }) => {
+  const answerTo = answersOn(child.stdout);
+  return (body, _, id) => (child.stdin.write(`${body}\n`), answerTo(id));
+});
+
+export const overHttp = inProcessOfItsOwn("http", ({ url }) => post.bind(null, url));
+
+export const overSse = inProcessOfItsOwn("sse", async ({ url }, authorization) => {
+  const stream = await open(url, { headers: { authorization, accept: "text/event-stream" } });
+  let answerTo;
+  const query = await new Promise((resolve) => {
+    answerTo = answersOn(
+      stream.on("error", () => {}),
+      (line) => line.startsWith("?") && resolve(line),
+    );
+  });
+  return async (body, headers, id) => (await Promise.all([answerTo(id), post(url + query, body, headers)]))[0];
+});
 
 /** Counts this process's CPU time, but only while `work` is under way. */
 function meter() {
@@ -85,47 +115,46 @@ function meter() {
   };
 }
 
-export const loadServer = async () => (await import("./server.ts")).default;
+/** Builds a server's file with the plugin, which lets it run the schemas that its types come from, and imports it. */
+async function load(file) {
+  const { plainmcp } = await import("plainmcp/plugin");
+  const outfile = path.join(cacheDir, "wide", `${path.basename(file, ".ts")}.mjs`);
+  const options = { bundle: true, format: "esm", platform: "node", packages: "external" };
+  await build({ ...options, entryPoints: [file], outfile, plugins: [plainmcp.esbuild()] });
+  return (await import(outfile)).default;
+}
 
-export const interfaces = {
-  stdio: inProcessOfItsOwn("stdio", ({ child }) => {
-    const answerTo = answersOn(child.stdout);
-    return (body, _, id) => (child.stdin.write(`${body}\n`), answerTo(id));
-  }),
-  HTTP: inProcessOfItsOwn("http", ({ url }) => post.bind(null, url)),
-  "older SSE": inProcessOfItsOwn("sse", async ({ url }) => {
-    const stream = await open(url, { headers: { authorization, accept: "text/event-stream" } });
-    let answerTo;
-    const query = await new Promise((resolve) => {
-      answerTo = answersOn(
-        stream.on("error", () => {}),
-        (line) => line.startsWith("?") && resolve(line),
-      );
-    });
-    return async (body, headers, id) => (await Promise.all([answerTo(id), post(url + query, body, headers)]))[0];
-  }),
-  async fetch(use) {
-    const server = await loadServer();
-    const { cpuMs, count } = meter();
-    const request = requester(async (text, headers) => {
-      const body = Buffer.from(text);
-      const sent = new Request("http://localhost/mcp", {
-        method: "POST",
-        headers: { ...headers, "content-length": body.length },
-        body,
+/** The interfaces to a server that runs in the driver's process. `onLoad` gets the function that closes it. */
+export function inThisProcess(getFile, onLoad) {
+  let loading;
+  const getServer = () =>
+    (loading ??= getFile()
+      .then(load)
+      .then((server) => (onLoad(() => server.close()), server)));
+  return {
+    async fetch(use) {
+      const server = await getServer();
+      const { cpuMs, count } = meter();
+      const request = requester(async (text, headers) => {
+        const body = Buffer.from(text);
+        const sent = new Request("http://localhost/mcp", {
+          method: "POST",
+          headers: { ...headers, "content-length": body.length },
+          body,
+        });
+        return (await count(() => server.fetch(sent))).text();
       });
-      return (await count(() => server.fetch(sent))).text();
-    });
-    return use({ request, cpuMs });
-  },
-  async "test client"(use) {
-    const { connect } = await import("plainmcp/testing");
-    const client = await connect(await loadServer(), { onElicit: () => ({ action: "accept", content: {} }) });
-    const { cpuMs, count } = meter();
-    try {
-      return await use({ request: (method, params) => count(() => client.request({ method, params })), cpuMs });
-    } finally {
-      await client.close();
-    }
-  },
-};
+      return use({ request, cpuMs });
+    },
+    async "test client"(use) {
+      const { connect } = await import("plainmcp/testing");
+      const client = await connect(await getServer(), { onElicit: () => ({ action: "accept", content: {} }) });
+      const { cpuMs, count } = meter();
+      try {
+        return await use({ request: (method, params) => count(() => client.request({ method, params })), cpuMs });
+      } finally {
+        await client.close();
+      }
+    },
+  };
+}

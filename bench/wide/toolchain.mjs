@@ -30,7 +30,7 @@ function measure(count, files) {
   for (const [name, source] of Object.entries(files)) fs.writeFileSync(path.join(cwd, name), source);
 
   function wallMs(args, check, coldCache = false) {
-    const samples = times(3, () => {
+    const samples = times(coldCache && count > 200 ? 1 : 3, () => {
       if (coldCache) fs.rmSync(path.join(cwd, "cache"), { recursive: true, force: true });
       const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, PLAINMCP_CACHE_DIR: path.join(cwd, "cache") };
       const startedAt = performance.now();
@@ -58,7 +58,8 @@ function measure(count, files) {
   return figures;
 }
 
-export function toolchainTable() {
-  const rows = Object.entries(projects).map(([name, [count, create]]) => [name, ...measure(count, create(count))]);
-  return table(["Wall ms", "`list`, cold", "`list`, warm", "`call`, warm", "`build`, cold"], rows);
+export function toolchainTable(isSelected) {
+  const chosen = Object.entries(projects).filter(([name]) => isSelected(name));
+  const rows = chosen.map(([name, [count, create]]) => [name, ...measure(count, create(count))]);
+  return rows.length > 0 && table(["Wall ms", "`list`, cold", "`list`, warm", "`call`, warm", "`build`, cold"], rows);
 }

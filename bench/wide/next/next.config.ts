@@ -1,0 +1,3 @@
+import { withPlainmcp } from "plainmcp/next";
+
+export default withPlainmcp({ typescript: { ignoreBuildErrors: true } });
