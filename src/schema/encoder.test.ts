@@ -57,6 +57,13 @@ describe("the shape of a result", () => {
     expect(send(signature, [])).toEqual(["[]", { result: [] }]);
   });
 
+  test("a long string arrives whole, alone or inside a result, and leaves nothing behind", () => {
+    const text = 'Größe "📦"\n\ud800'.repeat(1000);
+    expect(send(t.returning({ kind: "string" }), text)).toEqual([text, { result: text }]);
+    expect(JSON.parse(encodeJson([text]))).toEqual([text]);
+    expect([JSON.parse(encodeJson(text)), encodeJson("")]).toEqual([text, '""']);
+  });
+
   test("a getter may encode something else", () => {
     const value = {
       a: 1,

@@ -18,18 +18,27 @@ export const CREDENTIAL = /authorization|cookie|api[-_]?key|token|jwt|secret|pas
 const SENT = Symbol("the request as it was sent");
 const ACCEPTED = Symbol("the arguments as the tool accepted them");
 
-type TaskCall = Call & { [SENT]?: { server: string; json: string }; [ACCEPTED]?: unknown };
+type TaskCall = Call & { [SENT]?: { server: string; params: JsonObject }; [ACCEPTED]?: unknown };
 
-/** Notes the request on each call that may become a task. It is kept as text, since middleware may change it in place. */
+/** Notes the request on each call that may become a task. It is copied, since middleware may change it in place. */
 export function noteSentRequest(server: string, call: Call, next: Handler) {
   if (call.taskId !== undefined || !hasTasks(call.caller)) return next(call);
-  const noted: TaskCall = { ...call, [SENT]: { server, json: JSON.stringify(call.params) } };
+  const noted: TaskCall = { ...call, [SENT]: { server, params: copyOf(call.params) as JsonObject } };
   return next(noted);
+}
+
+/** A deep copy of JSON. It shares the strings, which makes it several times quicker than `structuredClone`. */
+function copyOf(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf);
+  const copy: JsonObject = { ...value };
+  for (const key in copy) if (typeof copy[key] === "object") copy[key] = copyOf(copy[key]);
+  return copy;
 }
 
 export function sentRequestOf(call: TaskCall): SentRequest | undefined {
   if (!call[SENT]) return undefined;
-  const { name, arguments: args = {}, _meta } = JSON.parse(call[SENT].json) as JsonObject;
+  const { name, arguments: args = {}, _meta } = call[SENT].params;
   const meta = Object.entries(isJsonObject(_meta) ? _meta : {}).filter(([key]) => !CREDENTIAL.test(key));
   const unchanged = JSON.stringify(args) === JSON.stringify(call.params.arguments ?? {});
   return { server: call[SENT].server, name, arguments: unchanged ? undefined : args, meta: Object.fromEntries(meta) };

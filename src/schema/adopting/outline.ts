@@ -177,5 +177,7 @@ function repairedMembers(object: JsonObject, branches: Outline, root: JsonObject
  * const args = repairedArguments(call.params.arguments, tool.define().inputSchema);
  */
 export function repairedArguments(args: JsonObject, inputSchema: JsonObject): JsonObject {
-  return withinWorkLimit(args, () => repaired(args, outlineOf(inputSchema, inputSchema), inputSchema)) as JsonObject;
+  return withinWorkLimit(args, () =>
+    repaired(args, interned(outlineOf(inputSchema, inputSchema)), inputSchema),
+  ) as JsonObject;
 }

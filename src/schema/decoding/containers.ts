@@ -68,12 +68,13 @@ export function missing({ type }: Pick<Property, "type">, definitions: Definitio
 }
 
 export function objectDecoder(type: ObjectType, wrongKind: Refusal, builder: DecoderBuilder): Decode {
-  const members = new Map(
-    type.properties.map(({ name, type: member, optional }) => [
-      name,
-      { optional, decode: optional ? optionalDecoder(member, builder) : builder.decoderOf(member) },
-    ]),
-  );
+  const inOrder = type.properties.map(({ name, type: member, optional }, position) => ({
+    name,
+    position,
+    optional,
+    decode: optional ? optionalDecoder(member, builder) : builder.decoderOf(member),
+  }));
+  const members = new Map(inOrder.map((member) => [member.name, member]));
   const { map } = type;
   const required = type.properties.filter((property) => !property.optional);
   const filled = type.properties.filter((property) => property.filled);
@@ -104,10 +105,14 @@ export function objectDecoder(type: ObjectType, wrongKind: Refusal, builder: Dec
     const result: JsonObject | Map<string, unknown> = map ? new Map() : {};
     let refusal: Refusal | undefined;
     let found = 0;
-    for (const key of Object.keys(value)) {
+    let expectedAt = 0;
+    // V8 reads the members of a `for…in` loop without looking them up, and keys mostly come in their declared order.
+    for (const key in value) {
       const sent = value[key];
-      if (sent === undefined) continue;
-      const member = members.get(key);
+      if (sent === undefined || !Object.prototype.hasOwnProperty.call(value, key)) continue;
+      const member =
+        expectedAt < inOrder.length && inOrder[expectedAt]!.name === key ? inOrder[expectedAt] : members.get(key);
+      if (member) expectedAt = member.position + 1;
       if (member && !member.optional) found++;
       const decoded = member ? member.decode(sent, run) : decodeOther(key, sent, run);
       if (decoded instanceof Refusal) {

@@ -15,6 +15,8 @@ const INITIAL_BYTES = 1 << 16;
 const KEPT_BYTES = 1 << 20;
 /** From this length on, a native scan and copy beat a loop. */
 const LONG_STRING = 96;
+/** From this length on, a result that is one string is left to `JSON.stringify`. It needs no second form. */
+const LONG_RESULT = 4096;
 const NOT_PLAIN_ASCII = /[^ !#-[\]-~]/;
 /**
  * One character outside ASCII makes a whole reply several times slower to decode, join and encode again, so a reply
@@ -76,16 +78,20 @@ export class Writer {
   private plainView = new DataView(this.plain.buffer);
   private quotedView = new DataView(this.quoted.buffer);
   private capacity = INITIAL_BYTES;
+  /** The whole result, if that is one long string. */
+  private onlyString: string | undefined = undefined;
 
   /** Empties the writer, and says whether it is worth keeping. */
   reset(): boolean {
     this.plainAt = 0;
     this.quotedAt = 1;
+    this.onlyString = undefined;
     this.spareEscapes = -Infinity;
     return this.capacity <= KEPT_BYTES;
   }
 
   json(): string {
+    if (this.plainAt === 0) return JSON.stringify(this.onlyString);
     return fromUtf8.decode(this.plain.subarray(0, this.plainAt));
   }
 
@@ -149,6 +155,7 @@ export class Writer {
 
   string(text: string): undefined {
     const { length } = text;
+    if (length >= LONG_RESULT && this.plainAt === 0) return void (this.onlyString = text);
     this.quote();
     if (length >= LONG_STRING && !NOT_PLAIN_ASCII.test(text)) this.copy(text);
     else
