@@ -51,8 +51,8 @@ async function startCluster() {
 }
 
 /** @param prepare Starts what the file needs, and names it in this process's environment. */
-function served(file, prepare = () => {}, more = {}) {
-  const ready = atFirstUse(async () => (await prepare(), path.join(import.meta.dirname, file)));
+function served(file, prepare, more = {}) {
+  const ready = atFirstUse(async () => (await prepare?.(), path.join(import.meta.dirname, file)));
   const program = async () => ({ cwd: benchDir, args: [cli, "run", await ready()], ...more });
   return {
     stdio: overStdio(program),
@@ -68,6 +68,7 @@ const useIssuer = async () => (process.env.BENCH_ISSUER = (await startIssuer()).
 
 export const servers = {
   main: served("server.ts", startUpstream),
+  plain: served("plain.ts"),
   scripts: served("scripts.ts"),
   cluster: served("on-cluster.ts", startCluster),
   signedIn: only(served("signed-in.ts", useIssuer, { getToken: signIn }), "HTTP", "older SSE"),

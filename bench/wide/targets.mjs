@@ -31,7 +31,7 @@ const besideCase = (name, baseName, limit, requests) => [
 const besideBare = (name, way) => [
   `${name}, ${way} (CPU ms)`,
   () =>
-    withBoth(servers.bare[way], servers.main[way], async (...both) => {
+    withBoth(servers.bare[way], servers.plain[way], async (...both) => {
       const run = large[name].create(large[name].size);
       const contenders = both.map((server) => [run, server, 1]);
       return compared(await sideBySide(contenders, { warmUp: 1, rounds: 5 }), 1.3, "a bare responder", 1000);
@@ -46,7 +46,7 @@ function besideFlushes() {
 }
 
 function signInToken() {
-  return withBoth(servers.main.HTTP, servers.signedIn.HTTP, async (...both) => {
+  return withBoth(servers.plain.HTTP, servers.signedIn.HTTP, async (...both) => {
     const contenders = both.map((server) => [small.tool.run, server, 500]);
     return compared(await sideBySide(contenders, { warmUp: 20, rounds: 15 }), 1.1, "a plain call");
   });
