@@ -7,6 +7,8 @@ import { connect, textOf } from "plainmcp/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { json, mockApi } from "./providers/support.js";
+import { onDisk } from "./support/state.js";
+import { taskClient } from "./support/task-scenarios.js";
 import { httpClient, LEGACY, MODERN } from "./support/wire.js";
 
 interface Order {
@@ -15,6 +17,7 @@ interface Order {
   total: number;
   /** When the warehouse handed the parcel to the carrier. */
   shipped_at?: Date;
+  /** Local time */
   day: DateOnly;
   units: bigint;
   customer: { name: string; address: { city: string; position: { lat: number } } };
@@ -42,7 +45,8 @@ function theatre() {
   server.tool(book, { visibility: ["app"] });
   server.tool(() => "Refunded", { name: "refund", scopes: ["refunds"] });
   server.tool(() => "Planned", { name: "plan", visibility: ["model"] });
-  server.tool(() => "Swept", { name: "sweep" });
+  // A string in Preact's own code, and not in the view's.
+  server.tool(() => "Styled", { name: "style" });
   return server;
 }
 
@@ -92,8 +96,8 @@ describe("a built-in view", () => {
       ["Order ID", "number", undefined],
       ["Total in EUR", "number", undefined],
       ["Shipped at", "date-time", "When the warehouse handed the parcel to the carrier."],
-      ["Day", "date", undefined],
-      ["Units", "decimal", undefined],
+      ["Day (Local time)", "date", undefined],
+      ["Units", "bigint", undefined],
       ["Customer · Name", "text", undefined],
       ["Customer · Address · City", "text", undefined],
       ["Customer · Address · Position", "text", undefined],
@@ -315,7 +319,7 @@ describe("a tool that is only for views", () => {
 
     expect((await withApps.tools()).book._meta).toEqual({ ui: { visibility: ["app"] } });
     expect(await withApps.call(book, "Antigone")).toMatch(/^Booked/);
-    expect(Object.keys(await without.tools())).toEqual(["seats", "refund", "plan", "sweep"]);
+    expect(Object.keys(await without.tools())).toEqual(["seats", "refund", "plan", "style"]);
     await expect(without.call(book, "Antigone")).rejects.toThrow("Unknown tool: book");
     expect(await (await clientOf(server, { revision: "2025-03-26" })).tools()).not.toHaveProperty("book");
   });
@@ -327,6 +331,18 @@ describe("a tool that is only for views", () => {
     expect(textOf(await client.callTool("search_tools", { query: "book" }))).not.toContain("show");
     expect(textOf(await client.callTool("call_tool", { name: "book" }))).toContain('There is no tool "book"');
     expect(textOf(await client.callTool("run_code", { code }))).toContain("There is no such tool");
+  });
+
+  test("runs as a task", async () => {
+    await using server = new Server({ name: "shop", store: onDisk().open(), logger: () => {} });
+    server.tool(book, { visibility: ["app"], task: true });
+    const capabilities = { extensions: { ...APPS.extensions, "io.modelcontextprotocol/tasks": {} } };
+    const client = await httpClient(await urlOf(server), MODERN, { capabilities });
+
+    const { result } = await client.request("tools/call", { name: "book", arguments: { show: "Antigone" } });
+
+    const task = await taskClient(client).until(result.taskId, "completed");
+    expect(textOf(task.result)).toMatch(/^Booked Antigone/);
   });
 
   test("is listed in an HTTP session whose client has very many capabilities", async () => {

@@ -288,6 +288,8 @@ export interface Signature {
 export interface ViewBundle {
   script: string;
   style: string;
+  /** The strings in the author's own code that could be tools' names. A page is told of those tools alone. */
+  names?: string[];
 }
 
 /** What the compiler knows about one `Compiled` argument of a call in the author's source. */

@@ -91,8 +91,7 @@ function withViews(compiled: CompiledValue, call: CallSite, { views }: SourceFil
   const signatures = compiled.signatures.map((signature) => {
     const [site, ...others] = own.filter(({ key }) => compiled.kind !== "object" || key === signature.name);
     if (!site || others.length > 0) return signature;
-    const { script, style } = bundleView(site);
-    return { ...signature, view: { script, style } };
+    return { ...signature, view: bundleView(site).bundle };
   });
   return { ...compiled, signatures };
 }

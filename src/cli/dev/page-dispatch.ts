@@ -7,12 +7,13 @@ import type { JsonObject } from "../../protocol/messages.js";
 import { TASKS_EXTENSION } from "../../protocol/revisions/capabilities.js";
 import { modern } from "../../protocol/revisions/modern.js";
 import { toUtf8 } from "../../schema/bytes.js";
+import { APPS } from "../../extensions/visibility.js";
 import { PAGE_INFO, type PageRequest } from "./page-messages.js";
 
 /** What the page can do as a client, apart from tasks, which its user turns on and off. */
 export const PAGE_CAPABILITIES = {
   elicitation: { form: {}, url: {} },
-  extensions: { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } },
+  extensions: APPS,
 };
 
 /**

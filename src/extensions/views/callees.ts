@@ -2,11 +2,6 @@
 import type { Component, Tool } from "../../toolkit.js";
 import type { Callees } from "./resources.js";
 
-/** Every string in a script that could be a tool's name. A page is told of those tools alone, however many there are. */
-export function namesIn(script: string): Set<string> {
-  return new Set(script.match(/(?<=["'`])[\w-]{1,64}(?=["'`])/g));
-}
-
 /** The tools of the view's own server that `names` has, by the name that they were registered with or have there. */
 export function calleesOf(tool: Tool, served: readonly Tool[], names: ReadonlySet<string>): Callees {
   const callees: Callees = new Map();

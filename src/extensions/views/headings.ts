@@ -10,3 +10,11 @@ export function headingOf(key: string): string {
     });
   return words.join(" ").replace(/^./u, (first) => first.toUpperCase()) || key;
 }
+
+/** A short doc comment is the heading if it has the key's words, as "Total in EUR" has. Otherwise it follows them. */
+export function documentedHeading(key: string, comment: string): string {
+  const heading = headingOf(key);
+  const words = new Set(comment.toLowerCase().match(/[\p{L}\d]+/gu));
+  const isWhole = heading.split(" ").every((word) => words.has(word.toLowerCase()));
+  return isWhole ? comment : `${heading} (${comment})`;
+}

@@ -10,13 +10,13 @@ import {
   nearestName,
   referredSchema,
 } from "../../toolkit.js";
-import { headingOf } from "./headings.js";
+import { documentedHeading, headingOf } from "./headings.js";
 import type { ChartSettings, Column, ColumnFormat, Layout } from "./settings.js";
 
 /** What `ToolInfo.resultType` gives. */
 export type ResultType = { schema: JsonObject; wrapped: boolean } | "void" | "any";
 
-/** A doc comment up to this length is a heading. A longer one explains the heading. */
+/** A doc comment up to this length goes into the heading. A longer one is its tooltip. */
 const MAX_HEADING_LENGTH = 32;
 /** The members of a nested object get columns of their own down to this depth. */
 const MAX_DEPTH = 3;
@@ -85,7 +85,7 @@ class LayoutReader {
     const description = text("description")?.replace(/(?:^|\n|(?<=[.!?]) )(?:Must |An absolute URL\.$)[^]*/, "");
     const isScalar = !schemas.some((each) => each.properties ?? referredSchema(each, this.#root));
     if (!title && isScalar && description && description.length <= MAX_HEADING_LENGTH && !description.includes("\n"))
-      return { heading: description.replace(/\.$/, "") };
+      return { heading: documentedHeading(key, description.replace(/\.$/, "")) };
     return { heading: title ?? headingOf(key), description: description || undefined };
   }
 
@@ -115,7 +115,7 @@ function formatOf(kinds: Alternative[]): ColumnFormat | undefined {
     kinds.map(({ type, parts }): ColumnFormat => {
       if (type === "number" || type === "boolean") return type;
       if (type !== "string") return "text";
-      if (parts.some(({ pattern }) => pattern === String.raw`^-?\d+$`)) return "decimal";
+      if (parts.some(({ pattern }) => pattern === String.raw`^-?\d+$`)) return "bigint";
       return parts.map(({ format }) => STRING_FORMATS[String(format)]).find(Boolean) ?? "text";
     }),
   );
@@ -132,7 +132,7 @@ function checkChart({ columns, isOpen }: Layout, { x, y }: ChartSettings): void 
       const remedy = nearest ? `Did you mean "${nearest}"?` : `They have ${keys.join(", ") || "no keys"}.`;
       throw new Error(`${lead} is no value of the result's rows. ${remedy}`);
     }
-    if (axis === "y" && column?.format && column.format !== "number" && column.format !== "decimal")
-      throw new Error(`${lead} is not a number.`);
+    if (axis === "y" && column?.format && column.format !== "number" && column.format !== "bigint")
+      throw new Error(`${lead} is not a number. Return it as one.`);
   }
 }

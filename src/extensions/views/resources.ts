@@ -92,7 +92,13 @@ function resourceOf(tool: Tool, view: ToolView, read: Resource["run"]): Resource
   const { name, tags, scopes, allow, origin } = tool;
   const uri = `ui://${view.authority}/${name}`;
   const inner = origin && resourceOf(origin.component as Tool, view, read);
-  const definition = { uri, name, mimeType: VIEW_MIME_TYPE, _meta: view.meta };
+  const definition = {
+    uri,
+    name,
+    description: `The view of the tool ${name}.`,
+    mimeType: VIEW_MIME_TYPE,
+    _meta: view.meta,
+  };
   const resource: Marked = {
     kind: "resource",
     key: uri,

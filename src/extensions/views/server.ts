@@ -7,7 +7,7 @@ import { type TypedTool, typedTool } from "../../client/typed/conversion.js";
 import type { Signature, ViewBundle } from "../../index.js";
 import { type ExtensionContext, type Tool, type ToolHooks, type ToolInfo } from "../../toolkit.js";
 import { UI_EXTENSION, VIEW_MIME_TYPE } from "../visibility.js";
-import { calleesOf, namesIn } from "./callees.js";
+import { calleesOf } from "./callees.js";
 import { headingOf } from "./headings.js";
 import { builtInBundle, pageWriter } from "./html.js";
 import { layoutOf, type ResultType } from "./layout.js";
@@ -16,8 +16,8 @@ import { type ToolView, usableCallees, withView } from "./resources.js";
 import type { PageSettings } from "./settings.js";
 
 const NOT_BUNDLED =
-  'Its view was not bundled. Write `view: () => import("./file.js")` with a fixed path, in the call that registers ' +
-  "the tool or in an object that `satisfies ToolOptions`. For the latter, use `plainmcp run`, `plainmcp build`, " +
+  'Its view was not bundled. Write `view: () => import("./file.js")` with a fixed path, in the call that registers the ' +
+  "tool or in an object that `satisfies ToolOptions`. If it is so already, use `plainmcp run`, `plainmcp build`, " +
   "`plainmcp tsc` or the plugin in plainmcp/plugin.";
 
 const declaring = new WeakSet<ExtensionContext>();
@@ -30,7 +30,7 @@ export function viewHooks(context: ExtensionContext, info: ToolInfo): ToolHooks 
   requireData(info, ownType);
   // Checked here as well as where it is served, since only here does a fault get the tool's file and line.
   if (!component) layoutOf(ownType, chart);
-  const names = component ? namesIn(bundle.script) : new Set<string>();
+  const names = new Set(bundle.names);
   const meta = { ui };
   let write: ReturnType<typeof pageWriter> | undefined;
 

@@ -1,7 +1,7 @@
 /** What the server tells a view's page. It is one element of JSON in the page, which a proxy can rewrite. */
 import type { TypedTool } from "../../client/typed/conversion.js";
 
-export type ColumnFormat = "text" | "number" | "decimal" | "boolean" | "date" | "date-time" | "url";
+export type ColumnFormat = "text" | "number" | "bigint" | "boolean" | "date" | "date-time" | "url";
 
 export interface Column {
   /** The keys that lead from a row to the value. There are none if the row is the value. */
@@ -9,7 +9,7 @@ export interface Column {
   heading: string;
   /** The doc comment, if it is too long to be the heading. */
   description?: string | undefined;
-  /** Absent if the type does not say. A `decimal` is a number that is written as a string. */
+  /** Absent if the type does not say. A `bigint` travels as a string. */
   format?: ColumnFormat | undefined;
 }
 

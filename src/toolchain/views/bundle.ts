@@ -15,7 +15,8 @@ import { findUp, isFile, isInPackage, readText } from "../files.js";
 import { projectOf } from "../loader/project.js";
 import { resolveSource } from "../loader/resolve.js";
 
-export interface BundledView extends ViewBundle {
+export interface BundledView {
+  bundle: ViewBundle;
   /** Each file that went into it, with its hash. */
   inputs: Record<string, string>;
 }
@@ -151,11 +152,20 @@ function build(file: string, options: BuildOptions, site: ViewSite): BundledView
     throw faultAt(site, `The view "${site.specifier}" ${cause}`, files);
   }
   // esbuild reads a file that is not UTF-8 as if it were. Reading refuses it.
-  for (const each of files) if (/\.(?:[cm]?[jt]sx?|css|json)$/.test(each) && !isInPackage(each)) readText(each);
+  const own = files.filter((each) => /\.(?:[cm]?[jt]sx?|css|json)$/.test(each) && !isInPackage(each)).map(readText);
   const output = (extension: string) => result.outputFiles!.find((each) => each.path.endsWith(extension))?.text ?? "";
+  if (/@(?:tailwind|apply)\s/.test(output(".css"))) {
+    const remedy = "Run Tailwind's command line first, and import the file that it writes.";
+    throw faultAt(site, `The view "${site.specifier}" has Tailwind's directives in its CSS. ${remedy}`, files);
+  }
   const hashes = Object.fromEntries(files.map((each) => [each, hashFile(each)]));
-  return { script: output(".js"), style: output(".css"), inputs: hashes };
+  const [script, style] = [output(".js"), output(".css")];
+  const written = namesIn(own.join("\n"));
+  const names = [...namesIn(script)].filter((name) => written.has(name));
+  return { bundle: { script, style, names }, inputs: hashes };
 }
+
+const namesIn = (code: string) => new Set(code.match(/(?<=["'`])[\w-]{1,64}(?=["'`])/g));
 
 function faultOf(errors: Message[], file: string, site: ViewSite): ViewFault {
   const faults = errors.map(({ location, text }) => {

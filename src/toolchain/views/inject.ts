@@ -30,9 +30,9 @@ export function viewDeclarations(sites: ViewSite[], typed: boolean, literal: (te
     `function ${ENABLE}() { globalThis[Symbol.for("${VIEW_LOADER}")] ??= () => import("plainmcp/view/server"); }`,
     ...(sites.length > 0 ? [`function ${UNUSED}import${typed ? "(_: string): any" : "()"} {}`] : []),
     ...sites.map((site, index) => {
-      const { script, style } = bundleView(site);
+      const { script, style, names } = bundleView(site).bundle;
       const head = typed ? "<T>(load: T): T" : "(load)";
-      const bundle = `{ script: ${literal(script)}, style: ${literal(style)} }`;
+      const bundle = `{ script: ${literal(script)}, style: ${literal(style)}, names: ${JSON.stringify(names)} }`;
       return `function __plainmcpView${index}${head} { load.bundle = ${bundle}; return load; }`;
     }),
   ];

@@ -146,6 +146,16 @@ describe("a table", () => {
     await shows(view.locator("body"), /^Loose\s+1 row\s+Value\s+7$/);
   });
 
+  test("sorts decimals that are strings by size, in a host whose locale is unknown", async () => {
+    const value = ["1.5", "-3", "1.25", "-20"].map((price) => ({ price, due: "2027-02-30" }));
+    const { view } = await openView(client, "loose", { value }, { locale: "en_US", timeZone: "Mars/Olympus" });
+
+    await view.getByRole("button", { name: "Price" }).click();
+
+    await soon(() => column(view, 1)).toEqual(["-20", "-3", "1.25", "1.5"]);
+    expect((await column(view, 2))[0]).toBe("2027-02-30");
+  });
+
   test("follows the host's theme, language and room", async () => {
     const context = { width: 390, locale: "de-DE", containerDimensions: { maxHeight: 300 } };
     const { view, body, bridge } = await openView(client, "orders", { count: 50 }, context);

@@ -99,13 +99,14 @@ test("a server with no view bundles none of their code", async () => {
 });
 
 test("a view that cannot be bundled stops start-up and the build, with its file and line", async () => {
-  const project = shop();
+  const project = shop({ "src/utilities.css": "@tailwind utilities;" });
   const faults = [
     ["\nexport default () => <p>;", /^src\/card\.tsx:2: The view "\.\/card\.js" does not compile: /m],
     ['\n\nimport "./none.css"; export default 1;', /^src\/card\.tsx:3: .*Could not resolve "\.\/none\.css"/],
     ["export const Card = () => <p />;", /^src\/server\.ts:6: .*must export its component as the default/],
     ['import { Server } from "plainmcp"; export default Server;', /^src\/server\.ts:6: .*imports the server's code/],
     ['import fs from "node:fs"; export default fs;', /^src\/card\.tsx:1: .*runs in a browser/],
+    ['import "./utilities.css"; export default 1;', /^src\/server\.ts:6: .*Run Tailwind's command line first/],
     ["/** @jsxImportSource react */ export default 1;", /^src\/server\.ts:6: .*npm install react react-dom/],
   ];
   for (const [code, message] of faults) {

@@ -69,22 +69,30 @@ function cellsOf(column: Column, rows: unknown[], locale: Locale): Cells {
   const values = rows.map((row) => valueAt(row, column.path) ?? null);
   const present = values.filter((value) => value !== null);
   // A value that does not fit, such as "[redacted]" in place of a number, makes its column one of text.
-  const candidates = column.format === "text" ? ["url" as const] : column.format ? [column.format] : GUESSED;
+  const candidates = column.format && column.format !== "text" ? [column.format] : GUESSED;
   const format = candidates.find((each) => present.every(FITS[each])) ?? "text";
   const write = writerOf(column, format, present, locale);
   const texts: string[] = [];
   const text = (row: number) => (texts[row] ??= values[row] === null ? "" : write(values[row]));
-  const rank = (row: number) => (values[row] === null ? null : (RANKS[format]?.(values[row]) ?? text(row)));
+  // A `Decimal`, or a database's NUMERIC, travels as a string.
+  const rankOf = RANKS[format] ?? (present.every(isDecimal) && present.some(isNotDigits) ? Number : undefined);
+  const rank = (row: number) => (values[row] === null ? null : (rankOf?.(values[row]) ?? text(row)));
   return { ...column, format, values, text, rank };
 }
 
+const isDecimal = (value: unknown) => typeof value === "string" && /^-?\d+(?:\.\d+)?$/.test(value);
+const isNotDigits = (value: unknown) => /\D/.test(value as string);
+
 const isTime = (pattern: RegExp) => (value: unknown) =>
-  typeof value === "string" && pattern.test(value) && !Number.isNaN(Date.parse(value));
+  typeof value === "string" && pattern.test(value) && isRealDay(value.slice(0, 10)) && !Number.isNaN(Date.parse(value));
+
+/** `Date` would read 30 February as a day in March. */
+const isRealDay = (day: string) => new Date(day).getUTCDate() === Number(day.slice(8));
 
 const FITS: Record<ColumnFormat, (value: unknown) => boolean> = {
   text: () => true,
   number: (value) => typeof value === "number",
-  decimal: (value) => typeof value === "string" && /^-?\d+$/.test(value),
+  bigint: (value) => typeof value === "string" && /^-?\d+$/.test(value),
   boolean: (value) => typeof value === "boolean",
   date: isTime(DATE),
   "date-time": isTime(DATE_TIME),
@@ -93,7 +101,7 @@ const FITS: Record<ColumnFormat, (value: unknown) => boolean> = {
 
 const RANKS: Partial<Record<ColumnFormat, (value: unknown) => number | bigint>> = {
   number: Number,
-  decimal: (value) => BigInt(value as string),
+  bigint: (value) => BigInt(value as string),
   boolean: Number,
   date: (value) => Date.parse(value as string),
   "date-time": (value) => Date.parse(value as string),
@@ -114,7 +122,7 @@ function writerOf(column: Column, format: ColumnFormat, values: unknown[], local
   const numbers = new Intl.NumberFormat(locale.locale, digits);
   const whole = new Intl.NumberFormat(locale.locale, { minimumFractionDigits: decimals || 0 });
   return (value) =>
-    format === "decimal" || Number.isSafeInteger(value)
+    format === "bigint" || Number.isSafeInteger(value)
       ? whole.format(BigInt(value as string))
       : numbers.format(value as number);
 }

@@ -6,7 +6,7 @@ import { argumentsFor, type TypedTool, valueOf } from "../../../client/typed/con
 import { type PageSettings, SETTINGS_ID } from "../settings.js";
 import type { Props, Render } from "./globals.js";
 import { followHost, hostOf } from "./host.js";
-import { clearStatus, messageOf, showStatus, watchForFaults } from "./status.js";
+import { clearStatus, messageOf, showStatus, watchForBlocked, watchForErrors } from "./status.js";
 
 const settings = JSON.parse(document.getElementById(SETTINGS_ID)!.textContent) as PageSettings;
 const root = document.getElementById("root")!;
@@ -90,7 +90,9 @@ globalThis.plainmcpView = (mount) => {
 };
 
 document.title = settings.title;
-watchForFaults(showFault);
+watchForErrors(showFault);
+// A built-in view loads nothing, so whatever is blocked there is the host's own.
+if (!settings.layout) watchForBlocked(showFault);
 showInstead("waiting", "Waiting for the result…");
 app.connect().then(
   () => followHost(app),

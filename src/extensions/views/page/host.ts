@@ -19,14 +19,23 @@ export function hostOf(app: App): ViewHost {
   const asBlocks = (text: string) => [{ type: "text" as const, text }];
   return {
     theme: theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"),
-    locale,
-    timeZone,
+    locale: isKnown(locale, {}) ? locale : undefined,
+    timeZone: isKnown(undefined, { timeZone }) ? timeZone : undefined,
     openLink: (url) => granted(app.openLink({ url: String(url) }), "open the link"),
     sendMessage: (text) => granted(app.sendMessage({ role: "user", content: asBlocks(text) }), "send the message"),
     async updateModelContext(text) {
       await app.updateModelContext({ content: asBlocks(text) });
     },
   };
+}
+
+/** `Intl` throws on a name that this browser does not know, and would do so in every view. */
+function isKnown(locale: string | undefined, options: Intl.DateTimeFormatOptions): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat(locale, options));
+  } catch {
+    return false;
+  }
 }
 
 async function granted(request: Promise<{ isError?: boolean }>, action: string): Promise<void> {

@@ -24,7 +24,7 @@ export function plotOf({ rowCount, columns }: Sheet, { kind, x: xKey, y }: Chart
   const x = named(xKey);
   const series = y.flatMap((key) => named(key) ?? []);
   if (!x || series.length === 0) throw new Error(`The result's rows have no "${x ? y[0] : xKey}".`);
-  const text = series.find(({ format }) => format !== "number" && format !== "decimal");
+  const text = series.find(({ format }) => format !== "number" && format !== "bigint");
   if (text) throw new Error(`The values of "${text.path[0]}" are not all numbers.`);
   const rows = Array.from({ length: rowCount }, (_, row) => row);
   const isTime = x.format === "date" || x.format === "date-time";

@@ -20,11 +20,15 @@ function optionFor(directive: string): string {
   return directive === "frame-src" ? "frameDomains" : "resourceDomains";
 }
 
-/** Reports whatever the view throws, in rendering or later, and each origin that its policy blocks. */
-export function watchForFaults(report: (text: string) => void): void {
+/** Reports whatever the view throws, in rendering or later. */
+export function watchForErrors(report: (text: string) => void): void {
   // An event without an error is the browser's own notice, such as that of a ResizeObserver's loop.
   addEventListener("error", ({ error }) => error !== null && report(`The view failed: ${messageOf(error)}`));
   addEventListener("unhandledrejection", ({ reason }) => report(`The view failed: ${messageOf(reason)}`));
+}
+
+/** Reports each origin that the page's policy blocks. */
+export function watchForBlocked(report: (text: string) => void): void {
   addEventListener("securitypolicyviolation", ({ blockedURI, effectiveDirective }) => {
     if (!/^(?:https?|wss?):/.test(blockedURI)) return;
     const { origin } = new URL(blockedURI);
