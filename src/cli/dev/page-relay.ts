@@ -18,13 +18,23 @@ export async function relayRequest(request: Request, reloader: Reloader): Promis
   // The page may have cancelled it while a version was starting.
   if (request.signal.aborted) return new Response(null, { status: 204 });
   let cancel: () => void;
+  // A loop can report progress far faster than a stream passes single lines, so each chunk has all that have come.
+  const unsent: string[] = [];
+  let isOver = false;
+  let wake = () => {};
   const lines = new ReadableStream<Uint8Array>({
-    start(stream) {
+    start() {
       cancel = version.request(body, (message = unanswered(undefined), isLast) => {
-        stream.enqueue(Buffer.from(`${message}\n`));
-        if (isLast) stream.close();
+        unsent.push(`${message}\n`);
+        isOver = isLast;
+        wake();
       });
       request.signal.addEventListener("abort", cancel);
+    },
+    async pull(stream) {
+      if (unsent.length === 0) await new Promise<void>((resolve) => (wake = resolve));
+      stream.enqueue(Buffer.from(unsent.splice(0).join("")));
+      if (isOver) stream.close();
     },
     cancel: () => cancel(),
   });

@@ -14,7 +14,7 @@ async function callAsGrace(name, args = {}, more = {}) {
 }
 
 test("every block of a result is shown as what it is, and markup stays text", async () => {
-  const { page, result, call, visit, press } = await explore(dev, "parcel", { colorScheme: "dark" });
+  const { page, form, result, call, visit, press } = await explore(dev, "parcel", { colorScheme: "dark" });
   await call();
   expect(await result.locator("pre").allInnerTexts()).toEqual([
     "<img src=x onerror=alert(1)><b id=planted>",
@@ -42,6 +42,13 @@ test("every block of a result is shown as what it is, and markup stays text", as
   expect(await result.locator("pre").allInnerTexts()).toEqual(['Line "one"\n\tLine two']);
   await result.getByText("The whole response").click();
   await shows(result, '"structuredContent"');
+  await visit("upstream");
+  await form.getByLabel("id").fill("7");
+  await call();
+  await shows(result.getByRole("table"), /id\s+price\s+7\s+1/);
+  await form.getByLabel("id").fill("9007199254740993");
+  await call();
+  await shows(result.locator("pre"), '[{"id": 9007199254740993, "price": 1.0}]');
   await visit("mixed");
   await call();
   await shows(result, /A summary[^]*Image, image\/png, 70 bytes[^]*Structured content[^]*"total": 12/);
@@ -114,7 +121,7 @@ test("a running call shows its own progress, logs and time, and a fifth waits it
   await visit("hold5");
   await shows(result, "hold5 begun");
   await callAsGrace("finish");
-  await shows(result, /hold5 finished[^]*hold5 is slow/);
+  await shows(result, /hold5 is slow[^]*hold5 finished/);
   await page.close();
   await eventually(async () => {
     const { calls } = await dev.report();

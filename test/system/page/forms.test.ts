@@ -63,9 +63,11 @@ test("edits made as JSON come back to the fields, also those that no field would
 
   await press('Sends "". Leave it out');
   await press("Sends []. Leave it out");
+  await shows(form, "This is sent as JSON of the type number.");
+  await form.getByLabel("zip").fill("56");
   await form.getByLabel("stray").fill("");
   await form.getByLabel("floor").fill("9007199254740993");
-  expect(await call()).toEqual({ zip: 5, speed: "warp", to: { city: "Oslo", floor: "9007199254740993" } });
+  expect(await call()).toEqual({ zip: "56", speed: "warp", to: { city: "Oslo", floor: "9007199254740993" } });
   await press("Edit as JSON");
   await box.fill('{"to": {"floor": 9007199254740993}}');
   expect(await call()).toEqual({ to: { floor: "9007199254740993" } });
@@ -139,6 +141,7 @@ test("the filter puts the exact name first, and matches words and descriptions",
   for (const query of ["get order", "order get", "GET_ORDER", "getorder", "purchase"])
     expect(await found(query), query).toEqual(["getOrder"]);
   expect(await found("customer")).toEqual(["letter", "listOrders"]);
+  expect(await found("order bought")).toEqual(["listOrders"]);
   expect(await found("staff")).toEqual(["docs://handbook"]);
   expect(await found("(")).toEqual([]);
 });

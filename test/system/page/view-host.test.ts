@@ -3,7 +3,7 @@ import path from "node:path";
 import { buildSync } from "esbuild";
 import { afterAll, expect, test } from "vitest";
 import { eventually } from "../../support/dev.js";
-import { explore, sharedDev } from "./explorer.js";
+import { explore, isInSight, sharedDev } from "./explorer.js";
 import { shows } from "./support.js";
 
 const reached = [];
@@ -41,6 +41,7 @@ const source = (label) => `
   server.tool((ctx: Context) => ctx.auth?.subject ?? "nobody", { name: "whoami" });
   server.tool(async (ctx: Context) => ((await ctx.confirm("Sure?")) ? "yes" : "no"), { name: "sure" });
   server.tool(() => "secret", { name: "modelOnly", meta: { ui: { visibility: ["model"] } } });
+  server.tool((from: number) => [{ seat: "<b>4A</b>", price: from }], { name: "seats", view: "table" });
   export default server;`;
 
 const dev = sharedDev({ "server.ts": source("first"), "view.txt": script });
@@ -93,6 +94,18 @@ test("a view is there while its call runs, and hears that it was cancelled or ha
   await form.getByLabel("from").fill("-1");
   await press("Call");
   await shows(view.locator("#result"), "Too low.");
+});
+
+test("the built-in table is shown, in sight and with nothing in the log", async () => {
+  const { page, result, press, view, problems } = await openView("seats", "12", {
+    viewport: { width: 390, height: 600 },
+  });
+  await press("Call");
+  await shows(view.getByRole("row").last(), /<b>4A<\/b>\s+12/);
+  await eventually(async () => expect(await isInSight(page.locator("iframe"))).toBe(true));
+  expect(await result.getByRole("log").count()).toBe(0);
+  // The SDK in the view writes each message to the console.
+  problems.splice(0, Infinity, ...problems.filter((text) => !/^(Sending|Parsed) message/.test(text)));
 });
 
 test("a view reaches only the origins that it declares, and its faults are shown", async () => {

@@ -83,15 +83,9 @@ function Block({ block, failed, note = "" }: { block: ContentBlock; failed?: boo
   }
 }
 
-/** JSON is laid out, unless reading it would change it, as by rounding a number. */
 function Text({ title, text, aside }: { title: string; text: string; aside?: ComponentChildren }) {
-  try {
-    const value: unknown = JSON.parse(text);
-    if (typeof value === "object" && JSON.stringify(value) === text)
-      return <Data title={title} value={value} aside={aside} />;
-  } catch {
-    // It is ordinary text.
-  }
+  const value = structureOf(text);
+  if (value) return <Data title={title} value={value} aside={aside} />;
   return (
     <div class="block">
       <header>
@@ -101,6 +95,23 @@ function Text({ title, text, aside }: { title: string; text: string; aside?: Com
       {text === "" ? <Empty>An empty string.</Empty> : <LongText text={text} />}
     </div>
   );
+}
+
+/** The object or list that a text holds as JSON, unless reading it would round one of its numbers. */
+function structureOf(text: string): object | undefined {
+  let isExact = true;
+  try {
+    const value: unknown = JSON.parse(text, (_, each: unknown, context?: { source?: string }) => {
+      // A double holds any number of up to 15 digits.
+      const source = context?.source ?? "";
+      if (typeof each === "number")
+        isExact &&= Number.isFinite(each) && (source.length <= 15 || source === String(each));
+      return each;
+    });
+    return isExact && value instanceof Object ? value : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function Resource({ resource }: { resource: ResourceContents }) {

@@ -1,7 +1,7 @@
 /** The controls of a form's fields. */
 import { useId, useState } from "preact/hooks";
 import type { JsonObject } from "../../../protocol/messages.js";
-import { listOf } from "../../../protocol/schema-reader.js";
+import { jsonTypeOf, listOf } from "../../../protocol/schema-reader.js";
 import { pathOf } from "../../../schema/wording.js";
 import { controlFor, isSame, memberOf, textOfValue, valueOfText, withMember } from "./draft.js";
 import { type Choice, type Field, plainly, unknownField } from "./fields.js";
@@ -55,6 +55,7 @@ function Member(props: Props) {
   const isNull = hasNullBox && value === null;
   const looksBlank =
     value === "" ? control !== "choice" : control !== "json" && [[], {}].some((each) => isSame(each, value));
+  const isOtherType = control === "json" && value !== undefined && !field.types.has(jsonTypeOf(value));
   const caption = (
     <>
       {field.title && field.title !== field.name && `${field.title} `}
@@ -70,6 +71,7 @@ function Member(props: Props) {
       {problems.map((problem) => (
         <small class="bad">{problem}</small>
       ))}
+      {isOtherType && <small>This is sent as JSON of the type {jsonTypeOf(value)}.</small>}
       {field.description && <small>{field.description}</small>}
     </div>
   );
@@ -131,13 +133,13 @@ function Text({ field, value, onChange, suggest, aria }: Labelled) {
   const isJson = controlFor(field, value) === "json";
   const isNull = !isJson && value === null;
   // Several texts can stand for one value, and the one that is being typed must stay.
-  const [typed, setTyped] = useState<{ text: string; value: unknown; field: Field } | undefined>(undefined);
-  const isTyped = typed?.field === field && isSame(typed.value, value);
+  const [typed, setTyped] = useState<{ text: string; value: unknown; typeName: string } | undefined>(undefined);
+  const isTyped = typed?.typeName === field.typeName && isSame(typed.value, value);
   const isBlank = value === undefined || isNull;
   const text = isBlank ? "" : !isJson ? (value as string) : isTyped ? typed.text : textOfValue(value, field);
   function type(next: string): void {
-    const given = next === "" ? undefined : isJson ? valueOfText(next, field) : next;
-    setTyped({ text: next, value: given, field });
+    const given = next === "" ? undefined : field.control === "text" ? next : valueOfText(next, field);
+    setTyped({ text: next, value: given, typeName: field.typeName });
     onChange(given);
   }
   const { attributes, list } = useSuggestions(suggest, field.name, text, type);

@@ -53,10 +53,10 @@ export function controlFor({ control, types }: Field, value: unknown): Field["co
  * What was typed into a JSON field. It is text if it is no JSON, or JSON of a type that a field which takes text does not
  * take. Nothing else is checked, since the server's own refusal is worth seeing.
  */
-export function valueOfText(text: string, { types, control }: Field): unknown {
+export function valueOfText(text: string, { types }: Field): unknown {
   try {
     const value = parseJson(text);
-    return control === "json" && types.has("string") && !types.has(jsonTypeOf(value)) ? text : value;
+    return types.has("string") && !types.has(jsonTypeOf(value)) ? text : value;
   } catch {
     return text;
   }

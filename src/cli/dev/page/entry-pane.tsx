@@ -1,3 +1,4 @@
+import { isToolVisibilityAppOnly } from "@modelcontextprotocol/ext-apps/app-bridge";
 import { useEffect } from "preact/hooks";
 import type { PaneProps } from "../../../extensions/activity/page/app.js";
 import { count, json } from "../../../extensions/activity/page/format.js";
@@ -43,6 +44,10 @@ export function EntryPane({ selection, activity, plotted, refresh }: PaneProps) 
   useEffect(() => {
     if (run?.isOver) refresh();
   }, [run, run?.isOver]);
+  // Its key changes with each save, which loads it again.
+  const view = run && entry && viewUriOf(entry) && (
+    <ViewFrame key={overview.development!.loadedAt} tool={entry} run={run} overview={overview} />
+  );
   return (
     <>
       <header class="title">
@@ -59,13 +64,7 @@ export function EntryPane({ selection, activity, plotted, refresh }: PaneProps) 
       {entry && <Findings findings={entry.details.findings} />}
       <div class="trial">
         {entry && <TryIt entry={entry} overview={overview} />}
-        {run && (
-          <RunCard key={run.startedAt} run={run}>
-            {entry && viewUriOf(entry) && (
-              <ViewFrame key={overview.development!.loadedAt} tool={entry} run={run} overview={overview} />
-            )}
-          </RunCard>
-        )}
+        {run && <RunCard key={run} run={run} view={view} />}
         {found && <Definition entry={found} />}
       </div>
       {kind === "tool" && <ToolActivity name={name} activity={activity} plotted={plotted} />}
@@ -87,8 +86,13 @@ function badgesOf(entry: Entry): string[] {
     ...scopes.map((scope) => `scope ${scope}`),
     definition.mimeType,
     viewUriOf(entry) && "has a view",
+    isForViews(entry) && "only for views",
     !listed && "not listed",
   ].filter((badge) => typeof badge === "string");
+}
+
+function isForViews({ details }: Entry): boolean {
+  return isToolVisibilityAppOnly(details.definition);
 }
 
 function Findings({ findings }: Pick<Entry["details"], "findings">) {
@@ -105,11 +109,12 @@ function Findings({ findings }: Pick<Entry["details"], "findings">) {
   );
 }
 
-function Definition({ entry: { kind, details } }: { entry: Entry }) {
+function Definition({ entry }: { entry: Entry }) {
+  const { kind, details } = entry;
   const { definition } = details;
   const description = definition.description as string | undefined;
   return (
-    <Card title={kind === "tool" ? "As the model sees it" : "As clients see it"}>
+    <Card title={kind === "tool" && !isForViews(entry) ? "As the model sees it" : "As clients see it"}>
       {description ? <p class="description">{description}</p> : <Empty>No description.</Empty>}
       {kind === "tool" && <h3>Input schema</h3>}
       {kind === "tool" && <Code>{json(definition.inputSchema)}</Code>}

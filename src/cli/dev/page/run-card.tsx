@@ -17,8 +17,8 @@ const BADGES = {
 /** The status in which each call was last brought into sight, so that coming back to a pane does not scroll it. */
 const revealed = new WeakMap<Run, Run["status"]>();
 
-/** A call as it runs, and its reply. `children` go above the reply. */
-export function RunCard({ run, children }: { run: Run; children: ComponentChildren }) {
+/** A call as it runs, and its reply. `view` goes above the reply. */
+export function RunCard({ run, view }: { run: Run; view: ComponentChildren }) {
   const { status, question, reply, caller } = run;
   const card = useRef<HTMLElement>(null);
   const content = useMemo(() => reply && <ReplyContent reply={reply} />, [reply]);
@@ -30,7 +30,9 @@ export function RunCard({ run, children }: { run: Run; children: ComponentChildr
     // A refused field shows its own problem, and is what must be mended next.
     const refused = document.querySelector<HTMLElement>("main [aria-invalid=true]");
     refused?.focus({ preventScroll: true });
-    (refused?.closest(".field, fieldset") ?? card.current!).scrollIntoView({ block: "nearest" });
+    // A view has yet to say how high it is, so it is given room.
+    const needsRoom = view && !refused && card.current!.getBoundingClientRect().top > innerHeight / 2;
+    (refused?.closest(".field, fieldset") ?? card.current!).scrollIntoView({ block: needsRoom ? "start" : "nearest" });
   }, [status]);
 
   return (
@@ -48,9 +50,9 @@ export function RunCard({ run, children }: { run: Run; children: ComponentChildr
       )}
       <Progress run={run} />
       {question && <Ask key={question.key} run={run} question={question} />}
-      {children}
-      {content}
+      {view}
       <Logs run={run} />
+      {content}
     </section>
   );
 }

@@ -14,9 +14,10 @@ addEventListener("message", ({ source, data }: MessageEvent<{ method?: string; p
   document.open();
   addEventListener("error", ({ message }) => logError(message));
   addEventListener("unhandledrejection", ({ reason }) => logError(`Uncaught ${String(reason)}`));
-  addEventListener("securitypolicyviolation", ({ blockedURI, effectiveDirective }) =>
-    logError(`The policy's ${effectiveDirective} blocked ${blockedURI}`),
-  );
+  addEventListener("securitypolicyviolation", ({ blockedURI, effectiveDirective }) => {
+    // Zod, which the official SDK uses, tries `eval` only to learn whether it may. A real use of it throws.
+    if (blockedURI !== "eval") logError(`The policy's ${effectiveDirective} blocked ${blockedURI}`);
+  });
   document.write(data.params.html);
   document.close();
 });

@@ -28,10 +28,12 @@ export async function send(
   try {
     const response = await fetch(urlOf("request"), { method: "POST", headers, body: JSON.stringify(request), signal });
     if (!response.ok) return { error: { message: await response.text() } };
-    for await (const line of linesOf(response)) {
-      const message = JSON.parse(line) as Reply & { method?: string; params: JsonObject };
-      if (message.method === undefined) return { result: message.result, error: message.error };
-      onNotification?.(message.method, message.params);
+    for await (const lines of linesOf(response)) {
+      for (const line of lines) {
+        const message = JSON.parse(line) as Reply & { method?: string; params: JsonObject };
+        if (message.method === undefined) return { result: message.result, error: message.error };
+        onNotification?.(message.method, message.params);
+      }
     }
   } catch {
     // The same as a reply that ends early.
@@ -39,13 +41,14 @@ export async function send(
   return { error: { message: "plainmcp dev did not answer." } };
 }
 
-async function* linesOf(response: Response): AsyncGenerator<string> {
+/** The lines that have come together are given together, so that the page is drawn once for all of them. */
+async function* linesOf(response: Response): AsyncGenerator<string[]> {
   const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     const lines = chunk.value.split("\n");
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop()!;
-    yield* lines;
+    yield lines;
   }
 }

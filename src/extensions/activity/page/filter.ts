@@ -14,19 +14,15 @@ export function filterItems<Item extends { name: string; about?: string }>(items
   if (!typed) return items;
   const words = (wordsOf(typed) || typed).split(" ");
   const joined = words.join("");
+  /** Lower is closer, and -1 is no match. */
   function rankOf({ name, about = "" }: Item): number {
     const nameWords = wordsOf(name);
     const nameJoined = nameWords.replaceAll(" ", "");
-    const isInName = (word: string) => nameJoined.includes(word) || name.includes(word);
-    const ranks = [
-      () => name === typed,
-      () => nameJoined === joined,
-      () => words.every((word) => ` ${nameWords} `.includes(` ${word} `)),
-      () => words.every((word) => ` ${nameWords}`.includes(` ${word}`)),
-      () => words.every(isInName),
-      () => words.every((word) => isInName(word) || about.toLowerCase().includes(word)),
-    ];
-    return ranks.findIndex((holds) => holds());
+    if (name === typed) return 0;
+    if (nameJoined === joined) return 1;
+    if (words.every((word) => ` ${nameWords}`.includes(` ${word}`))) return 2;
+    const missing = words.filter((word) => !nameJoined.includes(word) && !name.includes(word));
+    return missing.every((word) => about.toLowerCase().includes(word)) ? 3 + missing.length : -1;
   }
   return items
     .map((item) => ({ item, rank: rankOf(item) }))

@@ -70,7 +70,7 @@ function Group({ heading, items, figures, selected }: Props & { heading: string 
           tabIndex={item === (current ?? shown[0]) ? 0 : -1}
           aria-current={item === current ? "page" : undefined}
         >
-          <span class="name">{item.name}</span>
+          <span class="name">{item.name.split(/(?<=\/)/).map((part, index) => [index > 0 && <wbr />, part])}</span>
           {!!item.findings && <span class="flag" role="img" aria-label={plural(item.findings, "finding")} />}
           {item.kind === "tool" && figures.has(item.name) && (
             <span class="muted">{count(figures.get(item.name)!.calls)}</span>
