@@ -49,6 +49,9 @@ test("every block of a result is shown as what it is, and markup stays text", as
   await form.getByLabel("id").fill("9007199254740993");
   await call();
   await shows(result.locator("pre"), '[{"id": 9007199254740993, "price": 1.0}]');
+  await visit("malformed");
+  await call();
+  await shows(result, /A malformed result[^]*image/);
   await visit("mixed");
   await call();
   await shows(result, /A summary[^]*Image, image\/png, 70 bytes[^]*Structured content[^]*"total": 12/);

@@ -1,10 +1,11 @@
 /** The parts of a reply. Whatever they hold is shown as text, an image or a sound, and never as markup. */
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useErrorBoundary, useState } from "preact/hooks";
 import { json, plural } from "../../../extensions/activity/page/format.js";
 import { linkTo } from "../../../extensions/activity/page/navigation.js";
 import { Code, Empty } from "../../../extensions/activity/page/parts.js";
 import type { ContentBlock, ResourceContents } from "../../../protocol/messages.js";
+import { fromBase64 } from "../../../schema/bytes.js";
 import { memberOf } from "./draft.js";
 import { Data, LongText } from "./data.js";
 import type { Reply } from "./wire.js";
@@ -17,7 +18,13 @@ interface AnyResult {
   messages?: { role: string; content: ContentBlock }[];
 }
 
-export function ReplyContent({ reply: { result, error } }: { reply: Reply }) {
+/** Middleware, or a server behind a proxy, can give a result of any shape. One that breaks the protocol is shown as JSON. */
+export function ReplyContent({ reply }: { reply: Reply }) {
+  const [malformed] = useErrorBoundary();
+  return malformed ? <Data title="A malformed result" value={reply.result} /> : <Blocks {...reply} />;
+}
+
+function Blocks({ result, error }: Reply) {
   const { content = [], structuredContent, isError, contents = [], messages = [] } = (result ?? {}) as AnyResult;
   // The text of a result most often says the same as its structured content, which is then not shown twice.
   const copies = [structuredContent, memberOf(structuredContent, "result")].flatMap((each) => [
@@ -144,7 +151,7 @@ function Media({ kind, mimeType, base64 }: { kind: string; mimeType: string; bas
 }
 
 function download(resource: ResourceContents): void {
-  const data = "text" in resource ? resource.text : Uint8Array.from(atob(resource.blob), (byte) => byte.charCodeAt(0));
+  const data = "text" in resource ? resource.text : new Uint8Array(fromBase64(resource.blob) ?? []);
   // With its own type, an HTML file at this URL would be a page of this origin.
   const href = URL.createObjectURL(new Blob([data], { type: "application/octet-stream" }));
   const name =

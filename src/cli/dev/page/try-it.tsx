@@ -22,7 +22,7 @@ export function TryIt({ entry, overview }: { entry: Entry; overview: DevOverview
           <code>{parameter}</code> <span class="muted">is provided by the server</span>
         </p>
       ))}
-      {kind === "template" && draft.json === undefined && <code class="muted">{expand(name, draft.value)}</code>}
+      {kind === "template" && draft.json === undefined && <code class="muted">{uriOf(name, draft.value)}</code>}
       <CallerFields scopes={[...scopes]} hasTasks={overview.hasTasks && kind === "tool"} />
     </>
   );
@@ -47,6 +47,15 @@ export function TryIt({ entry, overview }: { entry: Entry; overview: DevOverview
       </SchemaForm>
     </Card>
   );
+}
+
+/** Nothing for values that no URI can hold, which Read then reports. */
+function uriOf(template: string, variables: JsonObject): string {
+  try {
+    return expand(template, variables);
+  } catch {
+    return "";
+  }
 }
 
 function refusalOf({ status, reply }: Run, sent: unknown) {
