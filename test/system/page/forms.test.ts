@@ -146,7 +146,7 @@ test("the filter puts the exact name first, and matches words and descriptions",
   expect(await found("(")).toEqual([]);
 });
 
-test("after a save, the form shows all that it sends, a fault is in sight, and a lost question closes", async () => {
+test("after a save, the form shows all that it sends, a fault is in sight, and an expired question closes", async () => {
   const source = (speed, extra) => `
     import { type Context, Server } from "plainmcp";
     const ship = (speed?: "slow" | "${speed}", modes?: ("slow" | "${speed}")[], ${extra}?: string) => "shipped";
