@@ -12,7 +12,6 @@ import type { ToolOptions } from "../core/components/tool-options.js";
 import { createTool } from "../core/components/tool.js";
 import { messageOf, StartupError } from "../protocol/errors.js";
 import type { CompiledValue, Diagnostic, Signature, Source } from "../schema/signature.js";
-import { withSpread } from "../schema/spreading.js";
 import type { Registration } from "../core/catalog/registry.js";
 import type { Registrar } from "./registrar.js";
 
@@ -63,7 +62,12 @@ export function toolsRegistration(
 
   if (isRequired && find.refusal) throw find.refusal;
   return async () => {
-    const compiled = await (isRequired ? find() : ifKnown(find));
+    const compiled = await (isRequired
+      ? find()
+      : ifKnown(
+          find,
+          named.some((key) => !optionsByKey[key]?.output),
+        ));
     if (isRequired) requireSound(compiled?.faults);
     const fail = (message: string) => new StartupError(located(compiled?.source, message));
     if (compiled?.kind === "function") throw fail("server.tools takes an object. Pass one function to server.tool.");
@@ -127,11 +131,13 @@ export function promptRegistration(
   };
 }
 
+/** These functions do have types, and without them a result would not be cut to its return type. */
+const TYPES_OUT_OF_REACH: unknown[] = ["ERR_UNREADABLE_FILE", "ERR_CALL_NOT_ON_STACK", "ERR_TYPES_ERASED"];
+
 /** A tool with its own `input` is served even where there are no types to read, as in plain JavaScript. */
-const ifKnown = (find: FindCompiled, cutsResult = true) =>
+const ifKnown = (find: FindCompiled, cutsResult: boolean) =>
   find().catch((error: { code?: string }) => {
-    // These functions do have types, and without them the result would not be cut.
-    if (cutsResult && (error.code === "ERR_UNREADABLE_FILE" || error.code === "ERR_CALL_NOT_ON_STACK")) throw error;
+    if (cutsResult && TYPES_OUT_OF_REACH.includes(error.code)) throw error;
     return undefined;
   });
 
@@ -164,10 +170,10 @@ function stateFaults(signature: Signature | undefined, { config }: Registrar): D
   return reason ? [{ ...signature.source!, message: `${subject} ${reason}` }] : [];
 }
 
-function spreadAsAsked(signature: Signature, { spread, input }: ToolOptions): Signature {
+function spreadAsAsked(signature: Signature, { spread, input }: ToolOptions, { extras }: Registrar): Signature {
   try {
     if (input) throw new Error("`spread` has no effect beside `input`. Remove one of the two.");
-    return withSpread(signature, spread as string | true);
+    return extras.withSpread(signature, spread as string | true);
   } catch (error) {
     // A parameter that has a fault is no plain object, and its fault says why.
     if (!input)
@@ -185,7 +191,7 @@ async function buildTool(
   options: ToolOptions,
   registrar: Registrar,
 ) {
-  const spread = declared && options.spread ? spreadAsAsked(declared, options) : declared;
+  const spread = declared && options.spread ? spreadAsAsked(declared, options, registrar) : declared;
   const signature = spread && (await registrar.fillers.applyTo(spread, Boolean(options.input)));
   if (!options.input) requireSound(signature?.faults, options.output ? undefined : signature?.returnFaults);
   requireSound(stateFaults(signature, registrar));

@@ -4,6 +4,7 @@ import type { CallSite, CompiledArgument, Forwarded, ViewSite } from "../compile
 import type { CallQuery } from "../core/compiled.js";
 import { StartupError } from "../protocol/errors.js";
 import type { CompiledCall, CompiledValue } from "../schema/signature.js";
+import { refuseBuildOutput } from "./build-output.js";
 import { type CacheEntry, compileAndRelease } from "./cached-compiler.js";
 import type { CallingFrame } from "./caller.js";
 import { isFile, offsetFinder, readText } from "./files.js";
@@ -29,7 +30,16 @@ const sourceFiles = new Map<string, Promise<SourceFile | string>>();
  * Follows a value up the stack, through each helper that passed it on, to the call at which the compiler read it.
  * Where it is not sure which call that is, it fails.
  */
-export async function findCall(query: CallQuery, callers: CallingFrame[]): Promise<CompiledValue> {
+export function findCall(query: CallQuery, callers: CallingFrame[]): Promise<CompiledValue> {
+  return followStack(query, callers).catch((error: unknown) => {
+    // A fault in a source further up is the one to mend.
+    if (callers[0] && error instanceof StartupError && error.message === noTypesMessage(callers[0].file))
+      refuseBuildOutput(callers[0].file);
+    throw error;
+  });
+}
+
+async function followStack(query: CallQuery, callers: CallingFrame[]): Promise<CompiledValue> {
   /** The helper whose caller is being looked for. */
   let helper: (Forwarded & CallingFrame) | undefined;
   /** Why the first of the frames since then could not be read. A package's JavaScript hides what it passes on. */

@@ -3,16 +3,11 @@ import { after } from "../../protocol/maybe-async.js";
 import type { JsonObject, LogLevel } from "../../protocol/messages.js";
 import type { AuthInfo, Call, InputRequest } from "./call.js";
 import type { Context, Elicited, ElicitOptions } from "./context.js";
-import type { Environment } from "./environment.js";
+import type { Owner } from "./environment.js";
 import { confirmation, rootsQuestion, schemaForm, typedForm, urlVisit } from "./questions.js";
 import { samplingQuestion } from "./sampling.js";
 
-/** What a context knows of the component whose function it is given to. */
-export interface Owner {
-  name: string;
-  replay: boolean | undefined;
-  environment: Environment;
-}
+export type { Owner };
 
 /** Its functions are bound, so that a parameter may destructure it. */
 export class CallContext implements Context {

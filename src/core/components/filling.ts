@@ -70,7 +70,6 @@ export class Filling {
   }
 
   readonly withFilled: ToolInfo["withFilled"] = async (call, work) => {
-    if (this.#slots.length === 0) return work(async (values) => values);
     const shared = this.#earlyValues(call);
     if (shared) return work(shared.fill);
     const own = new CallValues(this.#slots, call, this.#owner);

@@ -13,8 +13,7 @@ import { bind, bindCustom, type Binding, type Target } from "./bind.js";
 import type { Owner } from "./call-context.js";
 import type { Call, Handler } from "./call.js";
 import type { Tool } from "./component.js";
-import type { Environment } from "./environment.js";
-import { Filling } from "./filling.js";
+import type { Environment, ToolFilling } from "./environment.js";
 import { describe, identify } from "./options.js";
 import { notARefusal } from "./refusal.js";
 import { errorMask } from "./returned-errors.js";
@@ -22,6 +21,13 @@ import { type ResultType, resultTypeOf } from "./stored-result.js";
 import type { Execute, Prepare, ToolHooks, ToolInfo, ToolWrapper } from "./tool-hooks.js";
 import type { ToolOptions } from "./tool-options.js";
 import { customOutput, type ToolOutput, typedOutput, unadvertisedOutput } from "./tool-output.js";
+
+const NOTHING_TO_FILL: ToolFilling = {
+  names: undefined,
+  around: (execute) => execute,
+  withFilled: async (_, work) => work(async (values) => values),
+  failedToFill: () => false,
+};
 
 interface Input {
   binding: Binding;
@@ -51,7 +57,7 @@ export async function createTool(
     ? customOutput(await environment.extras.adoptSchema(options.output, "output"), mask, options.text)
     : (signature ? typedOutput : unadvertisedOutput)(found, environment.config.schemaProfile, mask, options);
 
-  const filling = new Filling(found, owner);
+  const filling = found?.filled ? environment.extras.createFilling(found, owner) : NOTHING_TO_FILL;
   const resultType = (): ResultType =>
     options.output
       ? { schema: output.schema()!, wrapped: output.wrapped! }
@@ -99,7 +105,7 @@ export async function createTool(
 /** Puts the hooks, of which the first is the outermost, around the steps of a call. */
 function compose(
   binding: Binding,
-  filling: Filling,
+  filling: ToolFilling,
   output: ToolOutput,
   hooks: readonly ToolHooks[],
 ): { prepare: Prepare; run: Handler } {
