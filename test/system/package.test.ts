@@ -51,6 +51,19 @@ test("publint finds nothing to say", async () => {
   expect(messages.filter(({ type }) => type !== "suggestion")).toEqual([]);
 });
 
+test("an install takes at most 101 MB on disk, in 54 packages", async () => {
+  const project = new Project({}, []);
+  const npm = (...args) => project.succeed(args, { command: "npm" });
+  await npm("install", "--omit=dev", "--prefer-offline", "--no-audit", "--no-fund", tarball);
+
+  const [, ...packages] = (await npm("ls", "--all", "--parseable")).stdout.trim().split("\n");
+  const { stdout } = await project.succeed(["-sk", "node_modules"], { command: "du" });
+
+  expect(packages).toContain(project.path("node_modules/plainmcp"));
+  expect(packages.length).toBeLessThanOrEqual(54);
+  expect(parseInt(stdout) / 1024).toBeLessThanOrEqual(101);
+});
+
 test("installed from a git URL beside TypeScript 5, it runs a tool", async () => {
   const project = await installed(`git+${pathToFileURL(repository).href}`);
 
