@@ -1,10 +1,11 @@
 // Builds dist/: a few JavaScript chunks, because Node starts faster from few files, and the declarations.
-import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { fewChunks } from "./build-chunks.mjs";
+import { buildDeclarations } from "./build-declarations.mjs";
 import { pageConstants } from "./build-page.mjs";
 import { sandboxConstants } from "./build-sandbox.mjs";
 import { viewConstants } from "./build-views.mjs";
@@ -49,20 +50,6 @@ function buildId() {
   }
   return hash.digest("hex");
 }
-
-/**
- * esbuild cuts the core into a chunk for each set of entry points that reach a part of it, and every chunk slows
- * start-up. What extensions and validators import cuts nothing if it is said to need the whole server, which they are loaded beside.
- */
-const keepCoreWhole = {
-  name: "keep-core-whole",
-  setup({ onLoad }) {
-    onLoad({ filter: /src.(toolkit|schema.validators.link)\.ts$/ }, ({ path }) => ({
-      contents: `${fs.readFileSync(path, "utf8")}\nimport ${JSON.stringify(fs.realpathSync("src/server/server.ts"))};`,
-      loader: "ts",
-    }));
-  },
-};
 
 /** An adapter imports this package by name, as anyone's would, and so gets the `Server` that suits its platform. */
 const PUBLIC_ENTRIES = {
@@ -114,13 +101,14 @@ const options = {
 };
 
 fs.rmSync("dist", { recursive: true, force: true });
-await build({
+const shared = {
   ...options,
   entryPoints,
   splitting: true,
   external: ["*/proxy-agent.js"],
-  plugins: [bundleToml, keepCoreWhole],
-});
+  plugins: [bundleToml],
+};
+await build({ ...shared, plugins: [...shared.plugins, await fewChunks(shared)] });
 await build({
   ...options,
   entryPoints: { trpc: "src/providers/trpc/index.ts", nest: "src/frameworks/nest/index.ts" },
@@ -144,8 +132,4 @@ await build({
 // For the browser.
 await build({ ...options, entryPoints: { view: "src/extensions/views/index.ts" } });
 fs.chmodSync("dist/cli.js", 0o755);
-execFileSync(
-  process.execPath,
-  ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", "--composite", "false"],
-  { stdio: "inherit" },
-);
+buildDeclarations();

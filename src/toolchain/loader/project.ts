@@ -6,11 +6,13 @@ import { readEntry, writeEntry } from "../disk-cache.js";
 import { findUp, reading, readText } from "../files.js";
 import { readTsconfig } from "../tsconfig.js";
 
+type Options = TsConfigJson.CompilerOptions;
+
 /** What the tsconfig.json and package.json above a file say about running it. */
 export interface LoaderProject {
-  compilerOptions: TsConfigJson.CompilerOptions;
+  compilerOptions: Options;
   /** The places that `paths` and `baseUrl` give for a bare specifier. */
-  aliases?: ((specifier: string) => string[]) | null;
+  aliases?: (specifier: string) => string[];
   /** There is no `"type": "module"`, so the author expects what TypeScript's CommonJS output provides. */
   isCommonJs: boolean;
 }
@@ -31,17 +33,20 @@ function tsconfigOf(directory: string): Omit<LoaderProject, "isCommonJs"> {
   const file = findUp("tsconfig.json", directory);
   if (!file) return { compilerOptions: {} };
   return remember(tsconfigs, file, () => {
+    // Loading get-tsconfig takes 5 ms, so options that come from one file's text alone are cached.
     const [key, text] = [`compiler options of ${file}`, readText(file)];
     const cached = readEntry(key, text);
-    if (cached !== undefined) return { compilerOptions: JSON.parse(cached) as TsConfigJson.CompilerOptions };
-    const config = readTsconfig(file);
-    const { compilerOptions = {} } = config;
-    // Loading the parser takes 5 ms, which is saved where the options come from this text alone and give no aliases.
-    const hasAliases = compilerOptions.paths || compilerOptions.baseUrl;
-    if (!hasAliases && !/extends|\\u/.test(text)) writeEntry(key, JSON.stringify(compilerOptions), text);
-    const { createPathsMatcher } = require("get-tsconfig") as typeof import("get-tsconfig");
-    return { compilerOptions, aliases: reading(file, () => createPathsMatcher({ path: file, config })) };
+    const compilerOptions = cached ? (JSON.parse(cached) as Options) : (readTsconfig(file).compilerOptions ?? {});
+    let matcher = cached ? undefined : pathsMatcher(file, compilerOptions);
+    if (!cached && !/extends|\\u/.test(text)) writeEntry(key, JSON.stringify(compilerOptions), text);
+    if (!compilerOptions.paths && !compilerOptions.baseUrl) return { compilerOptions };
+    return { compilerOptions, aliases: (specifier) => (matcher ??= pathsMatcher(file, compilerOptions))!(specifier) };
   });
+}
+
+function pathsMatcher(file: string, compilerOptions: Options) {
+  const { createPathsMatcher } = require("get-tsconfig") as typeof import("get-tsconfig");
+  return reading(file, () => createPathsMatcher({ path: file, config: { compilerOptions } }));
 }
 
 function packageType(directory: string): string | undefined {
