@@ -21,10 +21,10 @@ const besideCase = (name, baseName, limit, requests) => [
     servers.main.stdio(async (server) => {
       await repeat(small[baseName].run, server, SERVER_WARM_UP);
       const contenders = [
-        [small[baseName].run, server, 500],
+        [small[baseName].run, server, 1000],
         [small[name].run, server, requests],
       ];
-      return compared(await sideBySide(contenders, { warmUp: 12, rounds: 15 }), limit, "a plain call");
+      return compared(await sideBySide(contenders, { warmUp: 15, rounds: 21 }), limit, "a plain call");
     }),
 ];
 
@@ -69,9 +69,9 @@ const rows = [
   besideCase("`once`, new key", "tool", 10, 200),
   ["`once`, new key, against the disk, stdio (CPU µs)", besideFlushes],
   besideCase("task, with polls", "tool", 20, 100),
-  besideCase("two provided values", "tool", 1.1, 500),
-  besideCase("two provided values, one async", "async tool", 1.1, 500),
-  besideCase("two provided values, async and generator", "async tool", 1.1, 500),
+  besideCase("two provided values", "tool", 1.1, 1000),
+  besideCase("two provided values, one async", "async tool", 1.1, 1000),
+  besideCase("two provided values, async and generator", "async tool", 1.1, 1000),
   ["`signIn` token, HTTP (CPU µs)", signInToken],
   ["code mode, one call, stdio (wall ms)", warmScript],
   ...Object.keys(large)

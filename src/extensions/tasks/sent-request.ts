@@ -1,5 +1,5 @@
 /** A task's run goes through the middleware again, so it starts from the request as it was before any middleware. */
-import { type Call, type Handler, isJsonObject, type JsonObject } from "../../toolkit.js";
+import { type Call, copyJson, type Handler, isJsonObject, type JsonObject } from "../../toolkit.js";
 import { hasTasks } from "./wire.js";
 
 /** The `tools/call` that made a task, as its client sent it. */
@@ -23,17 +23,8 @@ type TaskCall = Call & { [SENT]?: { server: string; params: JsonObject }; [ACCEP
 /** Notes the request on each call that may become a task. It is copied, since middleware may change it in place. */
 export function noteSentRequest(server: string, call: Call, next: Handler) {
   if (call.taskId !== undefined || !hasTasks(call.caller)) return next(call);
-  const noted: TaskCall = { ...call, [SENT]: { server, params: copyOf(call.params) as JsonObject } };
+  const noted: TaskCall = { ...call, [SENT]: { server, params: copyJson(call.params) } };
   return next(noted);
-}
-
-/** A deep copy of JSON. It shares the strings, which makes it several times quicker than `structuredClone`. */
-function copyOf(value: unknown): unknown {
-  if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map(copyOf);
-  const copy: JsonObject = { ...value };
-  for (const key in copy) if (typeof copy[key] === "object") copy[key] = copyOf(copy[key]);
-  return copy;
 }
 
 export function sentRequestOf(call: TaskCall): SentRequest | undefined {

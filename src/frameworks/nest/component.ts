@@ -11,7 +11,7 @@ import {
   type Signature,
   StartupError,
 } from "../../index.js";
-import { located, messageOf, withSignature } from "../../toolkit.js";
+import { copyJson, located, messageOf, withSignature } from "../../toolkit.js";
 import type { MarkedMethod } from "./discover.js";
 import { hasValidationPipe, skippedEnhancer } from "./enhancers.js";
 import { ADMIT, argumentsOf, type GuardedComponent } from "./global-guards.js";
@@ -109,7 +109,7 @@ const isOwnClass = (type: unknown) => typeof type === "function" && Reflect.get(
 function guarded(component: Component, handler: NestHandler, server: Server): GuardedComponent {
   async function admit(call: Call): Promise<Invocation> {
     const args = argumentsOf(call, component, server);
-    const request = requestFor(call.caller, asHttpFields(handler.sources, structuredClone(args)));
+    const request = requestFor(call.caller, asHttpFields(handler.sources, copyJson(args)));
     const invocation = new Invocation(handler, args, request);
     await invocation.admit();
     return invocation;

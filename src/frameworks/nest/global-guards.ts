@@ -2,7 +2,14 @@
 import { ENTRY_PROVIDER_WATERMARK } from "@nestjs/common/constants.js";
 import type { Module } from "@nestjs/core/injector/module.js";
 import type { Call, Component, Middleware, Server } from "../../index.js";
-import { type ComponentKind, isJsonObject, type JsonObject, LISTINGS, repairedArguments } from "../../toolkit.js";
+import {
+  type ComponentKind,
+  copyJson,
+  isJsonObject,
+  type JsonObject,
+  LISTINGS,
+  repairedArguments,
+} from "../../toolkit.js";
 import { requestFor } from "./http.js";
 import { Invocation, type NestParts } from "./invocation.js";
 
@@ -37,7 +44,7 @@ export function globalGuards(server: Server, module: Module, nest: NestParts): M
     if (component?.[ADMIT] || call.taskId || call.nested) return next();
     const args = argumentsOf(call, component, server);
     try {
-      await new Invocation(handler, args, requestFor(call.caller, structuredClone(args))).admit();
+      await new Invocation(handler, args, requestFor(call.caller, copyJson(args))).admit();
     } catch (refusal) {
       const kind = (Object.keys(LISTINGS) as ComponentKind[]).find((each) => LISTINGS[each].method === call.method);
       const open = kind ? await admitting(server.list(kind, call.caller), call) : [];

@@ -1,6 +1,6 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import type { JsonObject } from "../../protocol/messages.js";
-import { parse, run, type Validator } from "./validator.js";
+import { mayBeAsync, parse, run, type Validator } from "./validator.js";
 
 const REMEDIES = new Map([
   ["valibot", 'Wrap it in toStandardJsonSchema() from "@valibot/to-json-schema".'],
@@ -9,7 +9,7 @@ const REMEDIES = new Map([
 
 export async function standardValidator(schema: StandardSchemaV1, side: "input" | "output"): Promise<Validator> {
   const standard = schema["~standard"];
-  const mustAwait = standard.vendor === "zod" && mayRunAuthorsCode(schema);
+  const mustAwait = standard.vendor === "zod" && mayBeAsync(schema);
   return {
     jsonSchema: jsonSchemaOf(standard.vendor, await converterOf(schema, side), side),
     validate: (value) => (mustAwait ? parse(schema, value) : run(schema, value, false)),
@@ -42,20 +42,4 @@ function jsonSchemaOf(vendor: string, converter: (() => JsonObject) | undefined,
     const remedy = "Describe the value as it travels, such as a date as an ISO string.";
     throw new Error(`The ${side} schema (${vendor}) has no JSON Schema form (${reason}). ${remedy}`, { cause });
   }
-}
-
-/** Whether a Zod schema may hold a refinement or a transform, which may be async. Zod 3 is not looked into. */
-function mayRunAuthorsCode(schema: object): boolean {
-  const parts = new Set([schema]);
-  for (const part of parts) {
-    const def = (part as { _zod?: { def: JsonObject } })._zod?.def;
-    if (part === schema && !def) return true;
-    if (def && (def.check === "custom" || def.transform || def.getter)) return true;
-    // A default's getter would make a value.
-    for (const key of Object.keys(def ?? part).filter((each) => !def || each !== "defaultValue")) {
-      const member = ((def ?? part) as JsonObject)[key];
-      if (typeof member === "object" && member !== null) parts.add(member);
-    }
-  }
-  return false;
 }

@@ -63,7 +63,7 @@ export interface Schema extends StandardSchemaV1 {
 
 export async function parse(schema: Schema, value: unknown): Promise<Validation> {
   try {
-    return await withWorkLimit(value, () => run(schema, value, true), { isPart: true });
+    return await withWorkLimit(value, () => run(schema, value, mayBeAsync(schema)), { isPart: true });
   } catch (error) {
     return verdictOfThrown(error);
   }
@@ -74,13 +74,13 @@ function verdictOfThrown(error: unknown): Validation {
   throw error;
 }
 
-/** @param mayBeAsync Whether a Zod schema may hold an async refinement. */
-export function run(schema: Schema, value: unknown, mayBeAsync: boolean): Validation | Promise<Validation> {
+/** @param mustAwait Whether a Zod schema may hold an async refinement. */
+export function run(schema: Schema, value: unknown, mustAwait: boolean): Validation | Promise<Validation> {
   const forLargeValue = limitLibrary(schema);
   // The libraries word every issue, which for a long list of wrong items takes seconds.
   const options = roomAfter(value, MANY_VALUES) < 0 ? forLargeValue : undefined;
   // Through Standard Schema, Zod starts an async refinement twice and drops the first promise, with its rejection.
-  if (mayBeAsync && schema.safeParseAsync) return schema.safeParseAsync(value, options).then(zodVerdict);
+  if (mustAwait && schema.safeParseAsync) return schema.safeParseAsync(value, options).then(zodVerdict);
   if (options && schema.safeParse) return zodVerdict(schema.safeParse(value, options));
   const result = options && schema["~run"] ? schema["~run"]({ value }, options) : schema["~standard"].validate(value);
   return result instanceof Promise ? result.then(verdictOf, verdictOfThrown) : verdictOf(result);
@@ -99,4 +99,29 @@ function roomAfter(value: unknown, room: number): number {
   for (let index = 0; index < length && left >= 0; index++)
     left = roomAfter((value as JsonObject)[keys ? keys[index]! : index], left);
   return left;
+}
+
+const asyncSchemas = new WeakMap<object, boolean>();
+
+/** Zod checks several times faster when it is not asked to await anything. */
+export function mayBeAsync(schema: object): boolean {
+  let answer = asyncSchemas.get(schema);
+  if (answer === undefined) asyncSchemas.set(schema, (answer = mayRunAuthorsCode(schema)));
+  return answer;
+}
+
+/** Whether a Zod schema may hold a refinement or a transform, which may be async. Zod 3 is not looked into. */
+function mayRunAuthorsCode(schema: object): boolean {
+  const parts = new Set([schema]);
+  for (const part of parts) {
+    const def = (part as { _zod?: { def: JsonObject } })._zod?.def;
+    if (part === schema && !def) return true;
+    if (def && (def.check === "custom" || def.transform || def.getter || def.type === "promise")) return true;
+    // A default's getter would make a value.
+    for (const key of Object.keys(def ?? part).filter((each) => !def || each !== "defaultValue")) {
+      const member = ((def ?? part) as JsonObject)[key];
+      if (typeof member === "object" && member !== null) parts.add(member);
+    }
+  }
+  return false;
 }
