@@ -55,6 +55,16 @@ test("`once` and `task` refuse a Redis that evicts, and other tools do not mind"
   await expect(store.start(() => {}).finally(() => store.close())).resolves.toBeUndefined();
 });
 
+test.each([
+  ["no", 1],
+  ["yes", 0],
+])("with appendonly %s, a server with `once` warns %i times that keys may be lost", async (appendonly, count) => {
+  const { url } = await redisWith({ appendonly });
+  const logged = [];
+  await till({ store: redisStore(url), logger: ({ message }) => void logged.push(message) }).server.ready();
+  expect(logged.filter((message) => message.includes("Set appendonly to yes"))).toHaveLength(count);
+});
+
 test("the documented ACL is enough, and start-up names what another lacks", async () => {
   const redis = await redisWith();
   const [, rules] = /ACL SETUSER mcp (.*)/.exec(fs.readFileSync(path.join(ROOT, "docs/retries.md"), "utf8"));

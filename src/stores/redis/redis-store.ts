@@ -6,7 +6,7 @@ import type { RedisStoreOptions } from "./options.js";
 import { bullQueue } from "./bull-queue.js";
 import { type RedisClient, createClient, primariesOf, SILENCE_MS } from "./client.js";
 import { RedisConnection } from "./connection.js";
-import { requireAllowed, requireNoEviction } from "./requirements.js";
+import { FORGETS_AT_RESTART, forgetsAtRestart, requireAllowed, requireNoEviction } from "./requirements.js";
 import { RedisSubscriber } from "./subscriber.js";
 
 /** An operator can change the policy while the server runs. */
@@ -68,7 +68,11 @@ class RedisStore implements Store {
 
   async requireDurable(): Promise<void> {
     if (performance.now() < this.#durableUntil) return;
-    if (await requireNoEviction(await this.#connection())) this.#durableUntil = performance.now() + EVICTION_CHECK_MS;
+    const reports = await requireNoEviction(await this.#connection());
+    if (!reports) return;
+    // Not an error, since a primary has no replica for a while after each failover.
+    if (this.#durableUntil === 0 && reports.some(forgetsAtRestart)) this.#warn?.(FORGETS_AT_RESTART);
+    this.#durableUntil = performance.now() + EVICTION_CHECK_MS;
   }
 
   async get(key: string): Promise<string | undefined> {

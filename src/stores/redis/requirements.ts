@@ -20,11 +20,11 @@ export async function requireAllowed<Reply>(
   }
 }
 
-/** Throws if Redis may evict keys. Gives false if it could not be asked. */
-export async function requireNoEviction(connection: RedisConnection): Promise<boolean> {
+/** Throws if Redis may evict keys. Gives what each primary says of itself, or nothing if they could not be asked. */
+export async function requireNoEviction(connection: RedisConnection): Promise<string[] | undefined> {
   // INFO, because many managed services refuse CONFIG.
   const reports = await requireAllowed(connection, "Allow +info, by which its eviction policy is read.", () =>
-    connection.send((client) => Promise.all(primariesOf(client).map((node) => node.info("memory")))),
+    connection.send((client) => Promise.all(primariesOf(client).map((node) => node.info()))),
   );
   for (const report of reports ?? []) {
     const policy = /^maxmemory_policy:(\S+)/m.exec(report)?.[1] ?? "noeviction";
@@ -34,5 +34,13 @@ export async function requireNoEviction(connection: RedisConnection): Promise<bo
         "twice. Set maxmemory-policy to noeviction.",
     );
   }
-  return reports !== undefined;
+  return reports;
+}
+
+export const FORGETS_AT_RESTART =
+  "Redis has no append-only file and no replica, so a crash would lose its latest keys and tasks, and a `once` call " +
+  "could run twice. Set appendonly to yes.";
+
+export function forgetsAtRestart(report: string): boolean {
+  return /^aof_enabled:0\s/m.test(report) && /^connected_slaves:0\s/m.test(report);
 }
