@@ -1,14 +1,9 @@
 import fc from "fast-check";
 import { type Context, Server } from "plainmcp";
 import { afterAll, expect, test } from "vitest";
+import { settings } from "./support/fuzz.js";
 import { serveStdio } from "./support/process.js";
 import { allOf, enveloped, request } from "./support/wire.js";
-
-/** FUZZ_SEED and FUZZ_RUNS turn the short run into a search. */
-const settings = (runs) => ({
-  seed: Number(process.env.FUZZ_SEED ?? 2026),
-  numRuns: runs * Number(process.env.FUZZ_RUNS ?? 1),
-});
 
 const METHODS = [
   "initialize",

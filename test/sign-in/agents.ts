@@ -18,7 +18,11 @@ export function newBrowser(fetch) {
     async visit(url, init = {}) {
       const cookie = [...cookies].map((pair) => pair.join("=")).join("; ");
       const reply = await fetch(String(url), { ...init, redirect: "manual", headers: { cookie, ...init.headers } });
-      for (const each of reply.headers.getSetCookie()) cookies.set(...each.split(";")[0].split("="));
+      for (const each of reply.headers.getSetCookie()) {
+        const [name, value] = each.split(";")[0].split("=");
+        if (each.includes("Max-Age=0;")) cookies.delete(name);
+        else cookies.set(name, value);
+      }
       return reply;
     },
     /** Presses a button of the consent page. */

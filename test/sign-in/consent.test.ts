@@ -46,6 +46,23 @@ describe("the consent page", () => {
     expect(site.mock.tokenRequests).toEqual([]);
   });
 
+  test.each(["code", "error"])("leads to a `state` that is good for one callback (%s)", async (first) => {
+    const site = newSite();
+    const [client, browser] = [await site.client(), site.browser()];
+    const [atProvider, another] = [
+      await browser.consent(client.authorizeUrl()),
+      await browser.consent(client.authorizeUrl()),
+    ];
+    const signIn = async (url, more = "") => browser.visit(locationOf(await browser.visit(url)) + more);
+
+    expect(locationOf(await signIn(atProvider, first === "error" ? "&error=access_denied" : ""))).toContain(
+      `?${first}=`,
+    );
+    const requests = site.mock.tokenRequests.length;
+    expect([(await signIn(atProvider)).status, site.mock.tokenRequests.length]).toEqual([403, requests]);
+    expect(locationOf(await signIn(another))).toContain("?code=");
+  });
+
   test("cannot be skipped by taking its token to the callback", async () => {
     const site = newSite();
     const browser = site.browser();

@@ -1,24 +1,12 @@
 // Spoils one part of a good request at a time, and sends it to the test's own server.
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { noise, settings, spoilt } from "../support/fuzz.js";
 import { formOf, locationOf, paramsOf, REDIRECT } from "./agents.js";
 import { ISSUER, newSite } from "./site.js";
 
-const RUNS = { seed: 2027, numRuns: 200 };
+const RUNS = settings(200);
 const LOOPBACK = "http://127.0.0.1:4000/callback";
-const PIECES = ["", "/", "..", "@", ":", "#", "?", "\\", "%", "%00", "\r\n", "<x-tag>", '"', "\ud800", "other.example"];
-const noise = fc.oneof(fc.constantFrom(...PIECES), fc.string({ unit: "binary", maxLength: 12 }));
-
-/** `fields` with one of them left out, replaced, or changed somewhere inside. */
-function spoilt(fields) {
-  const edits = fc.tuple(fc.constantFrom(...Object.keys(fields)), fc.nat(), fc.nat(3), noise, fc.nat(3));
-  return edits.map(([name, at, removed, added, kind]) => {
-    const good = fields[name];
-    const start = at % (good.length + 1);
-    const spliced = good.slice(0, start) + added + good.slice(start + removed);
-    return { ...fields, [name]: [undefined, added, spliced, spliced][kind] };
-  });
-}
 
 /** A changed client id is never fetched. */
 const fuzzedSite = () => newSite({ clientDocuments: false });

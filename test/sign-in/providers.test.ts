@@ -212,7 +212,7 @@ describe("an OpenID provider", () => {
     site.mock.openidGrant = () => Response.json({ error: "oops", error_description: quoted }, { status: 400 });
 
     expect((await client.refresh(tokens)).status).toBe(503);
-    expect(inspect(site.logs)).toContain("400 oops [token]");
+    expect(inspect(site.logs)).toContain("400 oops [secret]");
   });
 
   test("passes on the user's refusal", async () => {

@@ -3,6 +3,7 @@ import type { Context } from "plainmcp";
 import { describe, expect, test } from "vitest";
 import { eventually, gate } from "../support/state.js";
 import { locationOf, paramsOf } from "./agents.js";
+import { mockGitHub } from "./providers.js";
 import { MINUTE, newSite, SECRET, skip } from "./site.js";
 
 const INVALID_GRANT = { status: 400, error: "invalid_grant" };
@@ -347,6 +348,27 @@ describe("state", () => {
 
     expect([(await ours.call(old)).status, (await ours.refresh(renewed)).status]).toEqual([401, 200]);
     expect((await registered.client.refresh(registered.tokens)).error).toBe("invalid_client");
+  });
+
+  test("has one spelling of each token", async () => {
+    const { client, tokens } = await newSite().signedIn();
+    const text = tokens.refresh_token;
+    const nextLetter = String.fromCharCode(text.charCodeAt(text.length - 1) + 1);
+
+    for (const refresh_token of [`${text}==`, `${text}\n`, text.slice(0, -1) + nextLetter])
+      expect((await client.refresh({ refresh_token })).error).toBe("invalid_grant");
+  });
+
+  test("keeps the app's secret out of the log when the provider quotes it", async () => {
+    const mock = mockGitHub();
+    const fetch = async (url, init) =>
+      url.endsWith("/access_token")
+        ? Response.json({ error: "incorrect_client_credentials", error_description: `Got\n${init.body}` })
+        : mock.fetch(url, init);
+    const site = newSite({ mock, fetch });
+
+    expect((await (await site.client()).authorize()).error).toBe("temporarily_unavailable");
+    expect(site.logs[0].error.message).toMatch(/incorrect_client_credentials Got .*client_secret=\[secret\]/);
   });
 
   test("is one sealed record with a format, and a newer format is left alone", async () => {

@@ -96,14 +96,20 @@ function jsonOf(result: JsonObject | SerializedToolResult): { text: string; stru
   return { text: (blocks.length === 1 && blocks[0]!.text) || "", structured: JSON.stringify(structuredContent) };
 }
 
-/** A string, or a number with so many digits that parsing could round it. */
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.]{15,}(?:[eE][+-]?\d+)?)/g;
+/** In a number, so many digits or so large an exponent that parsing could change it. */
+const INEXACT = /[\d.]{16}|\d[eE][+-]?\d{3}/;
+/** A string, or a number. */
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)/g;
 
 function pickedJson(json: string, selection: Selection): string {
-  const mark = /[\d.]{16}/.test(json) ? crypto.randomUUID() : undefined;
+  const mark = INEXACT.test(json) ? crypto.randomUUID() : undefined;
   let value: unknown;
   try {
-    value = JSON.parse(mark ? json.replaceAll(TOKEN, (token, digits) => (digits ? `"${mark}${token}"` : token)) : json);
+    value = JSON.parse(
+      mark
+        ? json.replaceAll(TOKEN, (token, digits) => (digits && INEXACT.test(digits) ? `"${mark}${token}"` : token))
+        : json,
+    );
   } catch {
     // Text that cannot be cut may hold what `pick` is there to keep back.
     throw new ToolError("The call ran, but its result is not JSON, and so is withheld.", { logLevel: "warning" });

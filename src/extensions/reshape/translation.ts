@@ -88,7 +88,8 @@ export class Translation {
     const spelled = typeof given === "string" && /^\s*[[{]/.test(given) ? parsed(given) : undefined;
     const value = spelled && !this.#isStrict ? spelled : given;
     if (isJsonObject(value)) return this.#object(value, rule.inner!, own, sent);
-    if (Array.isArray(value)) {
+    // An empty list in place of an object would be a way to send no fixed value.
+    if (Array.isArray(value) && (rule.types.has("array") || !rule.inner!.hasFixed)) {
       const items = [];
       for (const [index, item] of value.entries())
         items.push(await this.#container(item, rule, [...own, index], [...sent, index]));

@@ -17,13 +17,16 @@ export class Address {
       this.#url = new URL(url);
       this.#username = decodeURIComponent(this.#url.username);
       this.#password = decodeURIComponent(this.#url.password) || (this.#url.searchParams.get("password") ?? "");
-      const { protocol, hostname, pathname } = this.#url;
+      const { protocol, hostname, pathname, href, searchParams } = this.#url;
+      // A bare "#" or "?" in a password ends the host early, and the user's name would be taken for it.
+      if (href.includes("#") || hasStrayAt(searchParams)) throw new TypeError();
       if (!/^rediss?:$/.test(protocol) || !hostname || !/^\/?\d*$/.test(pathname)) throw new TypeError();
     } catch {
       throw new StartupError(
         "redisStore needs a URL of the form redis[s]://[user:password@]host[:port][/database], with the password percent-encoded.",
       );
     }
+    checkQuery(this.#url);
     const { tls, cluster = false, sentinel } = options;
     checkOptions("The `sentinel` of redisStore()", sentinel, ["name", "others", "username", "password"]);
     if (tls && this.#url.protocol !== "rediss:")
@@ -36,7 +39,7 @@ export class Address {
   }
 
   get database(): number {
-    return Number(this.#url.pathname.slice(1));
+    return Number(this.#url.pathname.slice(1) || this.#url.searchParams.get("db"));
   }
 
   /** The node that the URL names. */
@@ -57,7 +60,7 @@ export class Address {
       ...(query.family && { family: Number(query.family) }),
       username: this.#username || query.username,
       password: this.#password || undefined,
-      db: this.database || Number(query.db ?? 0),
+      db: this.database,
       tls,
     };
     if (!sentinel) return this.isCluster ? common : { ...common, host, port };
@@ -83,6 +86,23 @@ export class Address {
     const reason = secrets.reduce((text, secret) => text.replaceAll(secret, "***"), describeError(error));
     return `Redis at ${this.#url.host}: ${reason}`;
   }
+}
+
+/** Whether a query has an "@" other than in the value of one of the options that may well hold one. */
+function hasStrayAt(query: URLSearchParams): boolean {
+  return [...query].some(([key, value]) => (/^[a-z]*(?:name|password)$/i.test(key) ? "" : key + value).includes("@"));
+}
+
+/** The query is passed to ioredis as options, but these would be overridden, or read as no number. */
+function checkQuery({ protocol, searchParams: query }: URL): void {
+  const isSecure = protocol === "rediss:";
+  const refuse = (problem: string) => new StartupError(`In the query of redisStore's URL, ${problem}.`);
+  if (!isSecure && ["tls", "ssl"].some((name) => !/^(?:false|0)$/i.test(query.get(name) ?? "0")))
+    throw refuse("`tls` and `ssl` have no effect. For TLS, begin the URL with rediss://");
+  if (query.has("host") || query.has("port"))
+    throw refuse("`host` and `port` have no effect. Write them before the path");
+  if (!/^\d*$/.test(query.get("db") ?? "")) throw refuse("`db` must be a whole number");
+  if (!/^[046]?$/.test(query.get("family") ?? "")) throw refuse("`family` must be 0, 4 or 6");
 }
 
 function nodeOf({ hostname, port }: URL, defaultPort: number): { host: string; port: number } {

@@ -49,11 +49,15 @@ interface Parts {
 
 export class AuthorizationEndpoints {
   readonly #parts: Parts;
-  readonly #cookie: BrowserCookie;
+  /** By what each is sealed into. The consent pages of one browser share a cookie, and each `state` has its own. */
+  readonly #cookies: Record<"consent" | "state", BrowserCookie>;
 
   constructor(parts: Parts) {
     this.#parts = parts;
-    this.#cookie = new BrowserCookie(parts.issuer);
+    this.#cookies = {
+      consent: new BrowserCookie(parts.issuer, "consent"),
+      state: new BrowserCookie(parts.issuer, "callback"),
+    };
   }
 
   /** Shows the consent page, every time: an approval that was remembered could be used by another client. */
@@ -85,7 +89,7 @@ export class AuthorizationEndpoints {
       const isTrusted = client.kind === "configured" || isLoopbackRedirect(redirectUri);
       return isTrusted ? redirect(back) : errorPage(config.info, refusal, back);
     }
-    const { binding, setCookie } = await this.#cookie.issue(request);
+    const { binding, setCookie } = await this.#cookies.consent.issue(request);
     const expiresAt = Date.now() + STEP_MS;
     const pending: Pending = { ...address, ...checked, client: await digest(clientId), binding, expiresAt };
     const page = consentPage(config.info, {
@@ -105,27 +109,31 @@ export class AuthorizationEndpoints {
   async consent(request: Request): Promise<Response> {
     const { sealer, upstream } = this.#parts;
     const params = await Params.ofForm(request);
-    const { pending, setCookie } = await this.#resume<Pending>(request, "consent", params.optional("token"));
+    const { pending } = await this.#resume<Pending>(request, "consent", params.optional("token"));
     if (params.optional("decision") !== "allow")
       return redirect(this.#refusalUrl(pending, new OAuthError("access_denied", "The user did not allow it.")));
     const attempt = { verifier: randomText(), nonce: randomText(16) };
-    const state = await sealer.seal("state", { ...pending, ...attempt, expiresAt: Date.now() + STEP_MS });
+    const { binding, setCookie } = await this.#cookies.state.issue();
+    const state = await sealer.seal("state", { ...pending, ...attempt, binding, expiresAt: Date.now() + STEP_MS });
     const reply = redirect(await upstream.authorizationUrl(state, attempt));
     reply.headers.append("set-cookie", setCookie);
     return reply;
   }
 
+  /** A `state` is good once, however that ends (RFC 9700, section 4.2.4): the reply deletes the cookie that it needs. */
   async callback(request: Request): Promise<Response> {
     const { issuer, config } = this.#parts;
     const query = new URL(request.url).searchParams;
-    const { pending } = await this.#resume<Pending & Attempt>(request, "state", new Params(query).optional("state"));
-    try {
-      const code = await this.#admit(query, pending);
-      return redirect(withParams(pending.redirectUri, { code, state: pending.state, iss: issuer }));
-    } catch (error) {
+    const state = new Params(query).optional("state");
+    const { pending, deleteCookie } = await this.#resume<Pending & Attempt>(request, "state", state);
+    const location = await this.#admit(query, pending).then(
+      (code) => withParams(pending.redirectUri, { code, state: pending.state, iss: issuer }),
       // The user has seen this address, and has agreed to go there.
-      return redirect(this.#refusalUrl(pending, toOAuthError(error, config.log)));
-    }
+      (error: unknown) => this.#refusalUrl(pending, toOAuthError(error, config.log)),
+    );
+    const reply = redirect(location);
+    reply.headers.append("set-cookie", deleteCookie);
+    return reply;
   }
 
   /** Learns from the provider who has signed in, and gives the client's code if they may. */
@@ -149,9 +157,10 @@ export class AuthorizationEndpoints {
   async #resume<Step extends Pending>(request: Request, purpose: "consent" | "state", sealed: string | undefined) {
     const pending = await this.#parts.sealer.open<Step>(purpose, sealed);
     if (!pending) throw new OAuthError("invalid_request", "This sign-in has expired. Start it again from your app.");
-    const setCookie = await this.#cookie.check(request, pending.binding);
-    if (setCookie) return { pending, setCookie };
-    const advice = "This sign-in began in another browser, or cookies are blocked. Start it again from your app.";
+    const deleteCookie = await this.#cookies[purpose].check(request, pending.binding);
+    if (deleteCookie) return { pending, deleteCookie };
+    const advice =
+      "This sign-in is over, or it began in another browser, or cookies are blocked. Start it again from your app.";
     throw new OAuthError("access_denied", advice, 403);
   }
 

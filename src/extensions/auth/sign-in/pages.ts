@@ -45,7 +45,7 @@ export function consentPage(server: Implementation, consent: Consent): Response 
       <button name="decision" value="deny">Deny</button>
       <button name="decision" value="allow">Allow</button>
     </form>
-    <p class="quiet">Next, you sign in with ${provider.name}.</p>`);
+    <p class="quiet">If you allow it, you sign in with ${provider.name} next. Either way, you are then sent to ${placeOf(redirectUri)}.</p>`);
 }
 
 /** @param back Tells the client of the error, if the user chooses to go there. */

@@ -32,7 +32,7 @@ export class Sealer {
   /** Gives nothing for a text that has expired, or was not sealed here for this purpose. */
   async open<Value extends object>(purpose: SealPurpose, text: string | undefined): Promise<Value | undefined> {
     // This also leaves a stranger no choice of algorithm or compression.
-    if (!text?.startsWith(`${ENCODED_HEADER}.`)) return undefined;
+    if (!text?.startsWith(`${ENCODED_HEADER}.`) || !text.split(".").every(isCanonical)) return undefined;
     for (const key of await this.#keysFor(purpose)) {
       const opened = await compactDecrypt(text, key).catch(() => undefined);
       if (!opened) continue;
@@ -54,6 +54,12 @@ export class Sealer {
     const hkdf = { name: "HKDF", hash: "SHA-256", salt, info: toUtf8(`${purpose} ${this.#issuer}`) };
     return crypto.subtle.deriveKey(hkdf, material, { name: "AES-GCM", length: 256 }, false, ["encrypt", "decrypt"]);
   }
+}
+
+/** A decoder skips white space, padding and the spare bits of a last character, which would give a token many spellings. */
+function isCanonical(encoded: string): boolean {
+  const endings = [/^/, /^$/, /[AQgw]$/, /[AEIMQUYcgkosw048]$/];
+  return /^[\w-]*$/.test(encoded) && endings[encoded.length % 4]!.test(encoded);
 }
 
 /** Unguessable, and safe in a URL or a cookie. */

@@ -8,6 +8,7 @@ import { withParams } from "./redirect-uri.js";
 import { digest } from "./sealer.js";
 
 export const UPSTREAM_TIMEOUT_MS = 10_000;
+const MOST_REASON_CHARACTERS = 500;
 const METADATA_MS = 3_600_000;
 /** The errors by which a provider says that a code or a refresh token is no good. Any other is no fault of the user's. */
 // oxfmt-ignore
@@ -133,7 +134,7 @@ export class IdentityProviderClient {
     const body = await jsonOf(reply.clone());
     const { error, error_description: description, id_token: idToken } = isJsonObject(body) ? body : {};
     if (reply.ok && !error) return this.#server(metadata, typeof idToken === "string" && decodeJwt(idToken).iss);
-    if (reply.status < 500 && reply.status !== 429 && REFUSALS.includes(String(error))) return undefined;
+    if (reply.status < 500 && reply.status !== 429 && REFUSALS.includes(error as string)) return undefined;
     const said = [reply.status, textOrNothing(error), textOrNothing(description)].filter(Boolean);
     throw new Error(`${metadata.token_endpoint} answered ${said.join(" ")}`);
   }
@@ -168,15 +169,26 @@ export class IdentityProviderClient {
     };
   }
 
-  /** The library's errors carry whole replies, tokens included, and a provider may quote the one it was `sent`. */
+  /**
+   * The library's errors carry whole replies, tokens included, and a provider may quote what it was sent: the app's
+   * secret, and the token in `sent`. Its words are also put on one line, and cut short.
+   */
   async #withoutSecrets<Value>(work: () => Promise<Value>, sent?: string): Promise<Value> {
     try {
       return await work();
     } catch (error) {
-      const reason = sent ? reasonOf(error).replaceAll(sent, "[token]") : reasonOf(error);
-      throw new Error(`Cannot get tokens from ${this.#provider.name}: ${reason}`);
+      const secrets = [this.#provider.clientSecret, ...(sent ? [sent] : [])].flatMap(spellingsOf);
+      const reason = secrets
+        .reduce((text, secret) => text.replaceAll(secret, "[secret]"), reasonOf(error))
+        .replaceAll(/\bBasic [\w+/]{8,}=*/g, "Basic [secret]")
+        .replaceAll(/[\s\p{Cc}]+/gu, " ");
+      throw new Error(`Cannot get tokens from ${this.#provider.name}: ${reason.slice(0, MOST_REASON_CHARACTERS)}`);
     }
   }
+}
+
+function spellingsOf(secret: string): string[] {
+  return [secret, String(new URLSearchParams({ "": secret })).slice(1), JSON.stringify(secret).slice(1, -1)];
 }
 
 function reasonOf(error: unknown): string {

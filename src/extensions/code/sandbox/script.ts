@@ -66,7 +66,9 @@ export class Script {
         });
       } catch (error) {
         const { message, loc } = error as Error & { loc?: { line: number } };
-        if (!loc) throw error;
+        if (isStackOverflow(error)) throw error;
+        // On some faults Sucrase stumbles, and then its words are about its own state.
+        if (!loc) return this.fail("threw", "SyntaxError: The code cannot be read as TypeScript.");
         const line = Math.min(loc.line, code.trimEnd().split("\n").length);
         return this.fail("threw", `SyntaxError: ${message.replace(/ \(\d+:\d+\)$/, "")}`, line);
       }
@@ -126,9 +128,7 @@ export class Script {
       else if (this.#unanswered === 0) this.fail("stalled");
       else this.#post({ type: "waiting", calls: this.#newCalls.splice(0), computedMs: this.#computedMs });
     } catch (error) {
-      // Each JavaScript engine words the end of its own stack in some such way.
-      const isTooDeep = /call stack|recursion/i.test(String(error));
-      this.fail(isTooDeep ? "stack" : this.isOverdue() ? "compute" : "crash", String(error));
+      this.fail(isStackOverflow(error) ? "stack" : this.isOverdue() ? "compute" : "crash", String(error));
     } finally {
       this.#deadline = Infinity;
     }
@@ -180,6 +180,11 @@ export class Script {
     else
       this.#thrown = { type: "failed", reason: "threw", text: text.slice(0, this.#limits.maxOutputCharacters), line };
   }
+}
+
+/** Each JavaScript engine words the end of its own stack in some such way. */
+function isStackOverflow(error: unknown): boolean {
+  return /call stack|recursion/i.test(String(error));
 }
 
 function asText(value: unknown): string | undefined {

@@ -94,7 +94,10 @@ export async function openidUser({ metadata, idClaims, read }: ProfileSources): 
 }
 
 /** @param verified Default what `email_verified` says. Cognito and Apple write it as a string. */
-export function userFromClaims(claims: JsonObject, verified = String(claims.email_verified) === "true"): User {
+export function userFromClaims(
+  claims: JsonObject,
+  verified = [true, "true"].includes(claims.email_verified as string),
+): User {
   return {
     subject: String(claims.sub),
     name: textOrNothing(claims.name) ?? textOrNothing(claims.preferred_username),
