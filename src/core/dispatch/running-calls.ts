@@ -10,6 +10,7 @@ import { InputRequests, type InputStrategy } from "../input/input-requests.js";
 import { memory, noRoom } from "../memory.js";
 import type { ReplicaBus } from "../replica-bus.js";
 import { type Holder, Shares } from "../shares.js";
+import { TransientMap } from "../transient-map.js";
 import { describeFailure } from "./failure.js";
 import type { Outcome, PendingRequest } from "./pending-request.js";
 
@@ -153,11 +154,11 @@ const UNCOUNTED_WEIGHT = 6 * 1024;
 export class RunningCalls {
   /** Whether new calls may start. */
   accepting = true;
-  readonly #all = new Set<RunningCall>();
+  readonly #all = new TransientMap<RunningCall, true>();
   readonly #shares = new Shares();
   readonly #config: ServerConfig;
   readonly #bus: ReplicaBus;
-  readonly #byConnection = new Map<string, Map<RequestId, RunningCall>>();
+  readonly #byConnection = new TransientMap<string, TransientMap<RequestId, RunningCall>>();
   readonly #waiters: (() => void)[] = [];
 
   constructor(config: ServerConfig, bus: ReplicaBus) {
@@ -181,7 +182,7 @@ export class RunningCalls {
   /** Counts `call`, and the memory of the request that began it, until `finishing` resolves. */
   track(call: RunningCall, finishing: PromiseLike<void>): void {
     const { caller, message } = call.first;
-    this.#all.add(call);
+    this.#all.set(call, true);
     this.#shares.add(caller, 1);
     if (message.weight! > UNCOUNTED_WEIGHT) memory.add(caller, (call.weight = message.weight!));
     call.tracker = this;
@@ -211,7 +212,7 @@ export class RunningCalls {
     const { connectionId } = request.session;
     if (connectionId !== undefined) {
       let byId = this.#byConnection.get(connectionId);
-      if (!byId) this.#byConnection.set(connectionId, (byId = new Map()));
+      if (!byId) this.#byConnection.set(connectionId, (byId = new TransientMap()));
       byId.set(request.message.id, call);
     } else if (request.revision.stateless) this.#cancelOnHangUp(call, request);
   }
@@ -247,12 +248,12 @@ export class RunningCalls {
   async drain(graceMs: number): Promise<void> {
     const idle = this.#until(() => this.#all.size === 0);
     await within(graceMs, idle);
-    for (const call of this.#all) {
+    for (const call of this.#all.keys()) {
       const error = new ToolError("The server shut down before the call finished, so its outcome is unknown.");
       call.abandon(error, call.request && describeFailure(error, call.request.message, this.#config));
     }
     await within(UNWIND_MS, idle);
-    for (const call of this.#all) this.#forget(call);
+    for (const call of this.#all.keys()) this.#forget(call);
   }
 
   /**
@@ -260,10 +261,10 @@ export class RunningCalls {
    * looks at the oldest call, and moves it to the back if it still counts, so that each is looked at in turn.
    */
   #forgetAbandoned(): void {
-    const [call] = this.#all;
+    const [call] = this.#all.keys();
     if ((call!.abandonedAt ?? Infinity) <= Date.now() - this.#config.limits.shutdownGraceMs) return this.#forget(call!);
     this.#all.delete(call!);
-    this.#all.add(call!);
+    this.#all.set(call!, true);
   }
 
   #cancelHere(connectionId: string, id: RequestId): boolean {
