@@ -433,6 +433,25 @@ describe("responses", () => {
     expect(seen).not.toContain("s3cret");
   });
 
+  test.each([
+    ["as .NET escapes it", { "x-api-key": "ab+cd/ef==" }, '"ab\\u002Bcd/ef=="', '"[redacted]"'],
+    ["as Gson and PHP escape it", { "x-api-key": "ab+cd/ef==" }, '"ab+cd\\/ef\\u003d\\u003d"', '"[redacted]"'],
+    ["in a URL", { "x-api-key": "ab+cd/ef==" }, "?k=ab%2bcd/ef%3D%3D&", "?k=[redacted]&"],
+    ["in HTML", { "x-api-key": "ab+cd&ef==" }, "<b>ab&#x2B;cd&amp;ef&#61;=</b>", "<b>[redacted]</b>"],
+    ["that holds another", { "x-id": "abcdef", "x-api-key": "abcdef-ghijkl" }, "abcdef-ghijkl", "[redacted]"],
+    ["that is short", { "x-api-key": "k3y", "x-team": "red" }, "k3y, k3ys, red", "[redacted], k3ys, red"],
+    [
+      "decoded from Basic",
+      { authorization: `Basic ${btoa("annabel:hunter2")}` },
+      "annabel hunter2",
+      "annabel [redacted]",
+    ],
+    ["that is Basic's user", { authorization: `Basic ${btoa("sk_live_1:")}` }, "No sk_live_1", "No [redacted]"],
+  ])("never hold a credential %s", async (_, headers, body, expected) => {
+    const { call } = await serving(single({}), { headers }, (_request, response) => response.end(body));
+    expect(textOf(await call())).toBe(expected);
+  });
+
   test("redirects are followed only within the origin", async () => {
     const elsewhere = await mockApi();
     const hops = {

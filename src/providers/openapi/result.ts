@@ -4,14 +4,14 @@ import { type ContentBlock, ToolError } from "../../index.js";
 import { type Result, SerializedToolResult, toBase64 } from "../../toolkit.js";
 import { onOneLine } from "../rounding.js";
 import { JSON_TYPE } from "./content.js";
-import { redact } from "./secrets.js";
+import { MIN_LENGTH, redact, type Secret } from "./secrets.js";
 
 const MAX_ERROR_LENGTH = 4000;
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 const LENIENT_UTF8 = new TextDecoder();
 
 /** A tool's result for a response, with no secret in it. */
-export function toResult(response: ResponseHead, bytes: Uint8Array, secrets: readonly string[]): Result {
+export function toResult(response: ResponseHead, bytes: Uint8Array, secrets: readonly Secret[]): Result {
   const type = response.header("content-type") ?? "";
   const decoded = textOf(bytes, type);
   const text = decoded && redact(decoded, secrets);
@@ -61,9 +61,9 @@ function isJson(text: string): boolean {
   }
 }
 
-function binaryBlock(bytes: Uint8Array, type: string, secrets: readonly string[]): ContentBlock {
+function binaryBlock(bytes: Uint8Array, type: string, secrets: readonly Secret[]): ContentBlock {
   const lossy = LENIENT_UTF8.decode(bytes);
-  if (secrets.some((secret) => lossy.includes(secret)))
+  if (secrets.some(({ value }) => value.length >= MIN_LENGTH && lossy.includes(value)))
     throw new ToolError("The request succeeded, but its response holds a credential, and is withheld.");
   const [data, mimeType] = [toBase64(bytes), redact(type, secrets) || "application/octet-stream"];
   if (mimeType.startsWith("image/")) return { type: "image", data, mimeType };

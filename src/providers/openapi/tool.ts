@@ -16,7 +16,7 @@ import type { Operation } from "./operations.js";
 import type { OpenApiOptions } from "./options.js";
 import { toRequest } from "./request.js";
 import { toResult } from "./result.js";
-import { secretsOf } from "./secrets.js";
+import { type Secret, secretsOf } from "./secrets.js";
 
 interface ToolSettings {
   send: Send;
@@ -36,7 +36,7 @@ export function operationTool(
   const { send, headers: given, timeoutMs, maxResponseBytes: maxBytes } = settings;
   let schema: Promise<AdoptedSchema> | undefined;
   let bodySchema: Promise<AdoptedSchema> | undefined;
-  let fixedSecrets: string[] | undefined;
+  let fixedSecrets: Secret[] | undefined;
   let restricted: typeof definition | undefined;
 
   const secretsIn = (headers: HeaderValues) =>
