@@ -8,14 +8,15 @@ import { readParameters } from "./parameters.js";
 import { responseOutline } from "./response-outline.js";
 import { SchemaConverter } from "./schemas.js";
 import { missingCredentials } from "./security.js";
+import { type UrlBuilder, urlBuilder, VARIABLE } from "./url.js";
 
 const METHODS = ["get", "head", "options", "trace", "post", "put", "patch", "delete", "query"];
 const READS = ["GET", "HEAD", "OPTIONS", "QUERY"];
-export const VARIABLE = /\{([^{}]+)\}/g;
 
 export interface Operation extends OperationInfo, Arguments {
   readonly definition: ToolDefinition;
   readonly base: URL;
+  readonly url: UrlBuilder;
   readonly body: OperationBody | undefined;
   /** Sending it twice does no more than sending it once. */
   readonly idempotent: boolean;
@@ -120,6 +121,7 @@ function readOperation(
     body,
     idempotent,
     base,
+    url: urlBuilder(base, path),
     missingCredentials: lacking,
     resultSchema: () => responseOutline(node),
   };

@@ -16,10 +16,14 @@ interface Stray {
   branches: Outline;
 }
 
+/** What is worked out for an outline is kept by its identity, so each root has one for all calls. */
+const rootOutlines = new WeakMap<JsonObject, Outline>();
+
 /** The keys of `value` that the schema does not name or would drop, other than those that are still in `kept`. */
 export function unknownKeys(value: unknown, kept: unknown, root: JsonObject): Problem[] {
   const problems: Problem[] = [];
-  for (const { key, above, branches } of strays(value, kept, outlineOf(root, root), root, [])) {
+  if (!rootOutlines.has(root)) rootOutlines.set(root, outlineOf(root, root));
+  for (const { key, above, branches } of strays(value, kept, rootOutlines.get(root)!, root, [])) {
     const message = branches.some((schema) => names(schema, key))
       ? "cannot be used here: the first branch of the union that fits does not have it"
       : unknownKey(key, namesIn(branches));
