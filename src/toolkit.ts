@@ -3,6 +3,7 @@
  * of its own, so that `plainmcp` stays small for those who only write servers.
  */
 export { LISTINGS } from "./core/catalog/listing.js";
+export { callPlace } from "./core/call-place.js";
 export { redefined, renamed } from "./core/catalog/mount.js";
 export { checkSelector, type Selector, selects } from "./core/catalog/selector.js";
 export type { Transform } from "./core/catalog/sources.js";
@@ -139,6 +140,6 @@ export type { MaskedError, MaskError } from "./schema/returned-errors.js";
 export type { CompiledValue, Signature } from "./schema/signature.js";
 export { childrenOf, type Definitions, type Option, optionsOf, type Resolved, tupleSlot } from "./schema/types.js";
 export { describeInput, problemsOf } from "./schema/validators/foreign.js";
-export { type Key, nearestName, pathOf, unknownKey } from "./schema/wording.js";
+export { editDistance, type Key, nearestName, pathOf, unknownKey } from "./schema/wording.js";
 export { type Queue, type QueueOptions, REDELIVERY_MS } from "./store/queue.js";
 export type { Store } from "./store/store.js";

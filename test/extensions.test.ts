@@ -300,15 +300,6 @@ test.each([
   await expect((async () => attempt())()).rejects.toThrow(message);
 });
 
-test("a selector that picks nothing is reported at start-up, with the nearest name", async () => {
-  const logged = [];
-  await shop({ logger: ({ message }) => logged.push(message) })
-    .disable("rest")
-    .disable({ tag: "admin" })
-    .ready();
-  expect(logged).toEqual(['server.disable("rest") picks nothing so far. Did you mean "reset"?']);
-});
-
 test("with jsonResponse, nothing opens a stream that stays open", async () => {
   const server = shop();
   const legacy = await overHttp(server, LEGACY, { jsonResponse: true });

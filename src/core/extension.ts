@@ -3,6 +3,7 @@ import { type ProtocolError, StartupError, type ToolError } from "../protocol/er
 import type { JsonObject, ToolDefinition } from "../protocol/messages.js";
 import { weighJson } from "../protocol/weight.js";
 import { listThrough } from "./catalog/listing.js";
+import type { Selector } from "./catalog/selector.js";
 import type { Transform } from "./catalog/sources.js";
 import { CallContext } from "./components/call-context.js";
 import type { Call, Caller, Handler } from "./components/call.js";
@@ -31,6 +32,8 @@ export interface ExtensionContext {
   readonly children: readonly ({ context: ExtensionContext } & Access)[];
   /** The outermost server, whose limits and log apply to this one's calls. */
   readonly root: ExtensionContext;
+  /** All that the server has, after its transforms, the disabled too. It is the same array until they may have changed. */
+  readonly components: readonly Component[];
 
   /** Listens to an event of the server's life. The listener is awaited. */
   on(event: ServerEvent, listener: () => unknown): void;
@@ -77,6 +80,13 @@ export interface ExtensionContext {
    * context.hide((component, caller) => component.tags.includes("beta") && !isTester(caller.auth));
    */
   hide(isHidden: (component: Component, caller: Caller) => boolean): void;
+  /**
+   * Stops start-up if a selector from the author's options matches nothing, as the server's own methods do.
+   * @param subject The start of the message.
+   * @example
+   * context.requireMatch(selector, () => `audit()'s \`only\` ${JSON.stringify(selector)}`, "tool");
+   */
+  requireMatch(selector: Selector, subject: () => string, kind?: ComponentKind): void;
   /**
    * Gives tools an option, and hooks into each of this server's own tools that sets it. Declare the option's type by
    * augmenting `ToolOptions`. The hooks of the first option to be added are the outermost.
@@ -147,6 +157,9 @@ function createContext(core: ServerCore): ExtensionContext {
     get root() {
       return contextOf(tree.root());
     },
+    get components() {
+      return core.catalog.includingDisabled();
+    },
     on(event, listener) {
       if (event === "start" && lifecycle.phase !== "new") lifecycle.awaitInstall(Promise.resolve().then(listener));
       else core.events.on(event, listener);
@@ -163,6 +176,10 @@ function createContext(core: ServerCore): ExtensionContext {
         ...component,
         allow: (caller) => !isHidden(component, caller) && (component.allow?.(caller) ?? true),
       })),
+    requireMatch(selector, subject, kind) {
+      core.catalog.sources.uses.push({ selector, subject, kind });
+      core.providerEvents.changed();
+    },
     wrapTools(option, wrapper) {
       if (toolWrappers.has(option)) throw new StartupError(`Tools already have an option \`${option}\`.`);
       toolWrappers.set(option, wrapper);

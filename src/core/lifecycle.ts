@@ -2,7 +2,7 @@ import { messageOf, StartupError } from "../protocol/errors.js";
 import type { Catalog } from "./catalog/catalog.js";
 import type { Mount } from "./catalog/mount.js";
 import type { Registry } from "./catalog/registry.js";
-import type { Selector } from "./catalog/selector.js";
+import type { SelectorUse } from "./catalog/selector-uses.js";
 import type { ProviderEvents } from "./components/component.js";
 import type { ServerConfig } from "./config.js";
 import { detach } from "./detach.js";
@@ -62,10 +62,12 @@ export class Lifecycle {
     this.changed();
   }
 
-  /** Removes what `selector` picks from what has been registered and mounted so far. */
-  remove(selector: Selector): void {
-    this.#parts.registry.remove(selector);
-    for (const mount of this.#mounts) mount.remove(selector);
+  /** Removes what is picked from what has been registered and mounted so far. */
+  remove(removal: SelectorUse): void {
+    // On a running server, it is no mistake to remove what may not be there.
+    if (this.phase === "new") this.#parts.catalog.sources.uses.push(removal);
+    this.#parts.registry.remove(removal);
+    for (const mount of this.#mounts) mount.remove(removal);
     this.changed();
   }
 

@@ -1,4 +1,5 @@
 import { StartupError } from "../protocol/errors.js";
+import { selects } from "./catalog/selector.js";
 import { oncePerComponent } from "./catalog/sources.js";
 import type { Handler } from "./components/call.js";
 import { type Component, isNamed, type PerCaller, type Provider } from "./components/component.js";
@@ -43,6 +44,9 @@ export function serverProvider(parent: ServerCore, child: ServerCore) {
       const source = catalog.perCaller;
       return source && { ...source, components: (caller) => source.components(caller).map(mounted) };
     },
+    // What it has disabled, it may enable later.
+    mayGain: (selector) =>
+      catalog.includingDisabled().some((each) => selects(selector, each)) || catalog.sources.mayGain(selector),
     subscriptionsChanged: () => subscriptions.tellProviders(),
     async close() {
       const isInUse = ({ node }: typeof tree) => node !== parent && !["new", "closed"].includes(node.lifecycle.phase);

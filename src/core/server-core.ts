@@ -1,7 +1,7 @@
 import { within } from "../protocol/maybe-async.js";
 import { Catalog } from "./catalog/catalog.js";
 import { Registry } from "./catalog/registry.js";
-import type { Selector } from "./catalog/selector.js";
+import type { SelectorUse } from "./catalog/selector-uses.js";
 import type { Caller, Handler } from "./components/call.js";
 import type { CallerEvents, ProviderEvents } from "./components/component.js";
 import type { Environment } from "./components/environment.js";
@@ -92,8 +92,9 @@ export class ServerCore {
   readonly handle: Handler = (call) =>
     this.lifecycle.isUpdating ? this.lifecycle.updated().then(() => this.handle(call)) : this.router.enter(call);
 
-  setEnabled(selector: Selector, enabled: boolean): void {
-    this.catalog.sources.setEnabled(selector, enabled);
+  setEnabled(use: SelectorUse, enabled: boolean): void {
+    this.catalog.sources.uses.push(use);
+    this.catalog.sources.setEnabled(use.selector, enabled);
     this.providerEvents.changed();
   }
 

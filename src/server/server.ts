@@ -13,6 +13,8 @@ import type { RouteHandler, RouteOptions } from "../transports/http/routes.js";
 import { componentOf } from "../core/catalog/find.js";
 import { Mount, type MountOptions } from "../core/catalog/mount.js";
 import type { Registration } from "../core/catalog/registry.js";
+import { callPlace } from "../core/call-place.js";
+import type { SelectorUse } from "../core/catalog/selector-uses.js";
 import { checkSelector, type Selector } from "../core/catalog/selector.js";
 import { checkOptions } from "../core/check-options.js";
 import { type Compiled, locate, type Provided } from "../core/compiled.js";
@@ -31,7 +33,6 @@ import type { MiddlewareGroup } from "../core/dispatch/router.js";
 import { contextOf, type ExtensionContext } from "../core/extension.js";
 import { checkMountable, serverProvider } from "../core/mount-server.js";
 import { addBuiltInOptions, loadOnce } from "./built-in-options.js";
-import { callPlace } from "./call-place.js";
 import { extras } from "./extras.js";
 import { type Host, RUN_OPTIONS, type RunOptions } from "./host.js";
 import { createParts, endpointOf, PARTS, type Parts } from "./parts.js";
@@ -242,8 +243,7 @@ export class Server<State = unknown> {
 
   /** Stops serving what `selector` picks, and frees its name. */
   remove(selector: Selector): this {
-    checkSelector("server.remove()", selector);
-    this[PARTS].core.lifecycle.remove(selector);
+    this[PARTS].core.lifecycle.remove({ ...useOf("remove", selector), hasRemoved: false });
     return this;
   }
 
@@ -253,15 +253,13 @@ export class Server<State = unknown> {
    * server.disable({ tag: "writes" });
    */
   disable(selector: Selector): this {
-    checkSelector("server.disable()", selector);
-    this[PARTS].core.setEnabled(selector, false);
+    this[PARTS].core.setEnabled(useOf("disable", selector), false);
     return this;
   }
 
   /** Undoes `disable` for what `selector` picks. */
   enable(selector: Selector): this {
-    checkSelector("server.enable()", selector);
-    this[PARTS].core.setEnabled(selector, true);
+    this[PARTS].core.setEnabled(useOf("enable", selector), true);
     return this;
   }
 
@@ -355,4 +353,10 @@ function holdingPlace(server: Server): Server {
   const middleware: MiddlewareGroup = [];
   server[PARTS].middleware.push(middleware);
   return Object.create(server, { [PARTS]: { value: { ...server[PARTS], middleware } } }) as Server;
+}
+
+function useOf(method: "remove" | "disable" | "enable", selector: Selector): SelectorUse {
+  checkSelector(`server.${method}()`, selector);
+  const place = callPlace(Server.prototype[method]);
+  return { selector, subject: () => `${place()}server.${method}(${JSON.stringify(selector)})` };
 }

@@ -17,6 +17,7 @@ import type { Logger } from "../components/logger.js";
 import { detach } from "../detach.js";
 import { ComponentSet } from "./component-set.js";
 import { acquireAll } from "./per-caller.js";
+import { mismatch } from "./selector-uses.js";
 import { ComponentSources, oncePerComponent } from "./sources.js";
 import { TemplateIndex } from "./template-index.js";
 
@@ -26,6 +27,7 @@ export class Catalog {
   readonly #log: Logger;
   readonly #onChange: (kinds: ComponentKind[]) => void;
   readonly #sets = setsOf([], []);
+  #all: readonly Component[] = [];
   #templates: TemplateIndex | undefined;
   /** What has been made of each caller's own components, by the first of them, so that it goes when they do. */
   #owned = new WeakMap<Component, Owned>();
@@ -46,9 +48,10 @@ export class Catalog {
   open(): void {
     const problems: string[] = [];
     const all = this.sources.all(problems);
-    setsOf(arranged(all, problems), problems);
+    const complete = arranged(all, problems);
+    setsOf(complete, problems);
+    if (problems.length === 0) this.#checkSelectors(complete, problems);
     if (problems.length > 0) throw new StartupError(problems.join("\n"));
-    for (const message of this.sources.idleRules(all)) this.#log({ level: "warning", message });
     this.#replace(all, problems);
   }
 
@@ -61,6 +64,11 @@ export class Catalog {
 
   all(): Component[] {
     return COMPONENT_KINDS.flatMap((kind) => this.list(kind));
+  }
+
+  includingDisabled(): readonly Component[] {
+    this.#refresh();
+    return this.#all;
   }
 
   /** The components of one kind that `caller` may use, or all. It is the same array for as long as they are the same. */
@@ -146,6 +154,16 @@ export class Catalog {
     return owned;
   }
 
+  /** A selector that matches nothing is one of `problems` at start-up. If its match may yet come, it is only logged. */
+  #checkSelectors(all: readonly Component[], problems: string[] | undefined): void {
+    for (const use of this.sources.uses.splice(0)) {
+      const mayMatchLater = !problems || this.sources.mayGain(use.selector);
+      const message = mismatch(use, all, mayMatchLater);
+      if (message && mayMatchLater) this.#log({ level: "warning", message });
+      else if (message) problems!.push(message);
+    }
+  }
+
   #served(all: readonly Component[], problems: string[]): readonly Component[] {
     return arranged(this.sources.enabled(all).map(this.#guarded), problems);
   }
@@ -155,7 +173,9 @@ export class Catalog {
     if (this.#state !== "stale") return;
     this.#state = "current";
     const problems: string[] = [];
-    const changed = this.#replace(this.sources.all(problems), problems);
+    const all = this.sources.all(problems);
+    this.#checkSelectors(all, undefined);
+    const changed = this.#replace(all, problems);
     for (const message of problems) this.#log({ level: "error", message });
     this.#onChange(changed);
   }
@@ -163,6 +183,7 @@ export class Catalog {
   #replace(all: readonly Component[], problems: string[]): ComponentKind[] {
     this.#state = "current";
     this.#owned = new WeakMap();
+    this.#all = all.map(this.#guarded);
     const sets = setsOf(this.#served(all, problems), problems, this.#sets);
     const changed = COMPONENT_KINDS.filter((kind) => !sets[kind].equals(this.#sets[kind]));
     for (const kind of changed) this.#sets[kind] = sets[kind];

@@ -11,7 +11,8 @@ import {
   type ProviderEvents,
 } from "../components/component.js";
 import { fitName } from "../components/fit-name.js";
-import { type Selector, selects } from "./selector.js";
+import type { Selector } from "./selector.js";
+import { removes, type SelectorUse } from "./selector-uses.js";
 import { oncePerComponent } from "./sources.js";
 
 export interface MountOptions {
@@ -28,7 +29,8 @@ export class Mount implements Provider {
   readonly access: Access;
   readonly #source: Provider;
   readonly #mounted: (component: Component) => Component;
-  readonly #removed = new Map<string, Selector>();
+  readonly #removed = new Map<string, SelectorUse>();
+  readonly #prefix: string;
   #events: ProviderEvents | undefined;
 
   constructor(source: Provider, options: MountOptions) {
@@ -40,6 +42,7 @@ export class Mount implements Provider {
       options.allow && failClosed(byToken(options.allow), (entry) => this.#events?.config.log({ ...entry, prefix }));
     this.access = { scopes, allow };
     this.#source = source;
+    this.#prefix = prefix ? `${prefix}_` : "";
     this.#mounted = oncePerComponent((component) => {
       const named = prefix ? renamed(component, `${prefix}_${component.name}`) : component;
       if (scopes.length === 0 && !allow) return named;
@@ -84,13 +87,26 @@ export class Mount implements Provider {
     return this.#source.close?.();
   }
 
-  remove(selector: Selector): void {
-    this.#removed.set(JSON.stringify(selector), selector);
+  mayGain(selector: Selector): boolean {
+    const name = typeof selector === "string" ? selector : "name" in selector ? selector.name : undefined;
+    // A tag and a URI get no prefix.
+    const isPrefixed = name !== undefined && !name.includes(":");
+    if (isPrefixed && !name.startsWith(this.#prefix)) return false;
+    const own = isPrefixed ? name.slice(this.#prefix.length) : selector;
+    return this.#source.mayGain?.(own) ?? this.#source.perCaller !== undefined;
+  }
+
+  remove(removal: SelectorUse): void {
+    const key = JSON.stringify(removal.selector);
+    // The same removal twice says nothing that the first does not.
+    if (this.#removed.has(key)) removal.hasRemoved = true;
+    else this.#removed.set(key, removal);
   }
 
   #served(components: readonly Component[]): Component[] {
     const removed = [...this.#removed.values()];
-    return components.map(this.#mounted).filter((component) => !removed.some((each) => selects(each, component)));
+    const isKept = (component: Component) => removed.filter((removal) => removes(removal, component)).length === 0;
+    return components.map(this.#mounted).filter(isKept);
   }
 }
 

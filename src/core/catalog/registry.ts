@@ -1,6 +1,6 @@
 import { admissionProblem, type Component, type Provider } from "../components/component.js";
 import { messageOf, StartupError } from "../../protocol/errors.js";
-import { type Selector, selects } from "./selector.js";
+import { removes, type SelectorUse } from "./selector-uses.js";
 
 /** Builds the components of one registration. Each may fail by itself. */
 export type Registration = () => Promise<Promise<Component>[]>;
@@ -8,7 +8,7 @@ export type Registration = () => Promise<Promise<Component>[]>;
 /** A server's own functions. Registering is synchronous and compiling is not, so changes queue up until `settle`. */
 export class Registry implements Provider {
   readonly #components = new Map<string, Component>();
-  readonly #queue: (Registration | { remove: Selector })[] = [];
+  readonly #queue: (Registration | { remove: SelectorUse })[] = [];
 
   get settled(): boolean {
     return this.#queue.length === 0;
@@ -22,8 +22,8 @@ export class Registry implements Provider {
     this.#queue.push(registration);
   }
 
-  remove(selector: Selector): void {
-    this.#queue.push({ remove: selector });
+  remove(removal: SelectorUse): void {
+    this.#queue.push({ remove: removal });
   }
 
   /** Applies the queued changes in order. What is sound takes effect, and then every fault is thrown as one. */
@@ -51,7 +51,7 @@ export class Registry implements Provider {
     else this.#components.set(key, component);
   }
 
-  #drop(selector: Selector): void {
-    for (const [key, component] of this.#components) if (selects(selector, component)) this.#components.delete(key);
+  #drop(removal: SelectorUse): void {
+    for (const [key, component] of this.#components) if (removes(removal, component)) this.#components.delete(key);
   }
 }

@@ -1,9 +1,8 @@
 import { StartupError } from "../../protocol/errors.js";
 import { checkOptions } from "../check-options.js";
-import type { Component } from "../components/component.js";
+import type { Component, Selector } from "../components/component.js";
 
-/** Picks components: by name (for a resource, its URI or template will do too), or by tag. */
-export type Selector = string | { name: string } | { tag: string };
+export type { Selector };
 
 /** Whether `selector` picks `component`. */
 export function selects(selector: Selector, { key, name, tags }: Component): boolean {

@@ -1,7 +1,7 @@
 import { messageOf, StartupError } from "../../protocol/errors.js";
-import { nearestName } from "../../schema/wording.js";
 import type { Component, Provider } from "../components/component.js";
 import { type Selector, selects } from "./selector.js";
+import type { SelectorUse } from "./selector-uses.js";
 
 /** Gives the component to serve in place of this one, or nothing to leave it out. It is called once for each. */
 export type Transform = (component: Component) => Component | undefined;
@@ -9,6 +9,8 @@ export type Transform = (component: Component) => Component | undefined;
 /** Where a server's components come from: its providers, then its transforms, then what is enabled and disabled. */
 export class ComponentSources {
   readonly providers: Provider[] = [];
+  /** The selectors that have not yet been checked for a match. */
+  readonly uses: SelectorUse[] = [];
   readonly #transforms: Transform[] = [];
   /** Rules also cover components that come later, and the last that applies wins. */
   readonly #rules = new Map<string, { selector: Selector; enabled: boolean }>();
@@ -55,18 +57,9 @@ export class ComponentSources {
     );
   }
 
-  /** A warning for each rule that picks none of `components`. It is no error, since what it picks may come later. */
-  idleRules(components: readonly Component[]): string[] {
-    return [...this.#rules].flatMap(([text, { selector, enabled }]) => {
-      if (components.some((component) => selects(selector, component))) return [];
-      const [member, wanted] = Object.entries(typeof selector === "string" ? { name: selector } : selector)[0]!;
-      const nearest = nearestName(
-        wanted,
-        components.flatMap(({ tags, key }) => (member === "tag" ? tags : key)),
-      );
-      const call = `server.${enabled ? "enable" : "disable"}(${text})`;
-      return `${call} picks nothing so far.${nearest ? ` Did you mean "${nearest}"?` : ""}`;
-    });
+  /** Whether a provider may have something that `selector` matches, and that is not known yet. */
+  mayGain(selector: Selector): boolean {
+    return this.providers.some((provider) => provider.mayGain?.(selector));
   }
 }
 

@@ -98,6 +98,9 @@ export type Component = Tool | Prompt | Resource | Template;
 export type ComponentKind = Component["kind"];
 export type ComponentOf<Kind extends ComponentKind> = Extract<Component, { kind: Kind }>;
 
+/** Picks components: by name (for a resource, its URI or template will do too), or by tag. */
+export type Selector = string | { name: string } | { tag: string };
+
 export const COMPONENT_KINDS: readonly ComponentKind[] = ["tool", "prompt", "resource", "template"];
 
 /** Whether clients ask for it by name, and not by URI. */
@@ -153,6 +156,11 @@ export interface Provider {
   components(): readonly Component[];
   /** Components that differ from one caller to the next. It is first read once `start` has finished. */
   readonly perCaller?: PerCaller | undefined;
+  /**
+   * Whether it may have a component that `selector` matches and that `components()` does not give yet, as a proxy may
+   * while its upstream is down. Such a selector does not stop start-up. Default whether it has `perCaller`.
+   */
+  mayGain?(selector: Selector): boolean;
   /** `events.subscribed()` may now give something else. */
   subscriptionsChanged?(): void;
   close?(): MaybePromise<void>;

@@ -1,5 +1,5 @@
 import type { Extension } from "../../index.js";
-import { invalidParams, type ToolDefinition, within } from "../../toolkit.js";
+import { callPlace, invalidParams, type ToolDefinition, within } from "../../toolkit.js";
 import { type OwnTool, searchTool, shortenList } from "../tool-search/short-list.js";
 import { declareMatches } from "./declarations.js";
 import { type CodeModeOptions, type CodeSettings, codeSettings } from "./options.js";
@@ -14,6 +14,7 @@ import type { ScriptHost } from "./script-calls.js";
  * server.use(codeMode({ pinned: ["ping"], writes: "ask" }));
  */
 export function codeMode(options: CodeModeOptions = {}): Extension {
+  const place = callPlace(codeMode);
   const settings = codeSettings(options);
   const { searchName, callName, runName } = settings;
   const description =
@@ -27,7 +28,7 @@ export function codeMode(options: CodeModeOptions = {}): Extension {
       const runningWrites: ScriptHost["runningWrites"] = new Set();
       context.on("drain", () => within(shutdownGraceMs, untilEmpty(runningWrites)));
       context.on("close", () => pool.close());
-      shortenList(server, context, settings, (finder) => [
+      shortenList(server, context, settings, place, (finder) => [
         searchTool({ name: searchName, description }, finder, (entries, query, call) => {
           const matches = entries.map((entry) => ({ entry, tool: finder.named(entry.name, call) }));
           return { content: [{ type: "text", text: declareMatches(matches, query, settings) }] };

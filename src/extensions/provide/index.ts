@@ -4,6 +4,7 @@ import {
   type Component,
   type ComponentKind,
   type Context,
+  editDistance,
   type ExtensionContext,
   located,
   messageOf,
@@ -53,18 +54,35 @@ export function installProviders(
   }
 
   if (context.phase !== "new") return;
-  // Neither is an error: a function may be registered later, and a mounted server's argument may just share a name.
+  // A function may be registered later, and a mounted server's argument may just share a name, so those are only logged.
   context.on("start", () => {
     const warn = (message: string) => context.config.log({ level: "warning", message: place() + message });
-    for (const name of unused) warn(`\`${name}\` is provided, but no function of this server takes it so far.`);
-    const mounted = (["tool", "prompt", "template"] as const).flatMap((kind) => server.list(kind));
-    for (const { origin, signature, kind, key } of mounted) {
+    const served = (["tool", "prompt", "template"] as const).flatMap((kind) => server.list(kind));
+    for (const name of unused) {
+      refuseMisspelling(name, served, place);
+      warn(`\`${name}\` is provided, but no function of this server takes it so far.`);
+    }
+    for (const { origin, signature, kind, key } of served) {
       const sent = origin && signature && namedArguments(signature).find(({ name }) => names.includes(name));
       if (!sent) continue;
       const remedy = "If they should not, provide it on the mounted server too.";
       warn(`\`${sent.name}\` is not provided to the mounted ${kind} "${key}", so clients send it. ${remedy}`);
     }
   });
+}
+
+/** If `userID` is provided and a function takes `userId`, clients would choose a value that was meant to be the server's. */
+function refuseMisspelling(unused: string, served: Component[], place: () => string): void {
+  const fold = (name: string) => name.toLowerCase().replaceAll("_", "");
+  for (const { origin, signature, kind, key } of served) {
+    const sent = !origin && signature ? namedArguments(signature).map(({ name }) => name) : [];
+    const near = sent.find((name) => editDistance(fold(name), fold(unused)) <= (unused.length > 4 ? 1 : 0));
+    if (!near) continue;
+    throw new StartupError(
+      `${place()}\`${unused}\` is provided, but no function takes it, and clients send \`${near}\` to the ${kind} "${key}". ` +
+        "Give the two the same name, or stop providing it.",
+    );
+  }
 }
 
 /** Without its folder, since a build makes paths relative. */

@@ -12,6 +12,7 @@ import {
   TASKS_EXTENSION,
   ToolError,
 } from "../../toolkit.js";
+import { passedThrough } from "./access.js";
 import { noteSentRequest } from "./sent-request.js";
 import { hasTasks, isTaskOf, TASK_METHODS, unknownTask } from "./wire.js";
 
@@ -28,7 +29,8 @@ export function offerTasks(owner: ExtensionContext, answer: Answer): void {
     offering.add(context);
     context.declareCapability(TASKS_EXTENSION);
     context.intercept("tools/call", (call, next) => noteSentRequest(context.config.info.name, call, next));
-    for (const method of TASK_METHODS) context.serveMethod(method, (call) => route(context, call));
+    for (const method of TASK_METHODS)
+      context.serveMethod(method, (call) => route(context, passedThrough(call, context)));
   }
 }
 

@@ -15,6 +15,7 @@ import {
 } from "../../toolkit.js";
 import { readFlagOption } from "../durable/flag-option.js";
 import { orUnavailable } from "../durable/unavailable.js";
+import { marked } from "./access.js";
 import { callForTool } from "./sent-request.js";
 import { taskServiceOf } from "./task-service.js";
 import { hasTasks } from "./wire.js";
@@ -24,7 +25,8 @@ export async function taskHooks(context: ExtensionContext, tool: ToolInfo): Prom
   const { required, before } = readFlagOption("task", tool.options.task, "before", "required");
   const service = taskServiceOf(context);
   const { replay = false, allow } = tool.options;
-  service.tools.set(tool.name, { replay, allow: allow && failClosed(byToken(allow), context.config.log) });
+  const entry = { replay, allow: allow && failClosed(byToken(allow), context.config.log) };
+  service.tools.set(tool.name, entry);
   await service.offer();
 
   /** Checks a call and runs `before`. `then` follows while the values that were provided for `before` still stand. */
@@ -42,6 +44,7 @@ export async function taskHooks(context: ExtensionContext, tool: ToolInfo): Prom
   }
 
   return {
+    component: (built) => marked(built, entry),
     async run(call, next) {
       if (call.taskId !== undefined) return next(callForTool(call));
       const isTask = hasTasks(call.caller);

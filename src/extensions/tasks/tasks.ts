@@ -12,6 +12,7 @@ import {
   ToolError,
   type ToolInfo,
 } from "../../toolkit.js";
+import { requireToolAccess } from "./access.js";
 import { localQueue } from "./local-queue.js";
 import { TaskRecords } from "./records.js";
 import { describeTask, holderOf, newTaskId, type Task, unknownTask } from "./wire.js";
@@ -83,10 +84,14 @@ export class Tasks {
   }
 
   /** Answers `tasks/get`, `tasks/update` or `tasks/cancel`. */
-  async answer(id: string, { method, params, caller }: Call): Promise<JsonObject> {
+  async answer(id: string, call: Call): Promise<JsonObject> {
+    const { method, params, caller } = call;
     const task = await this.#records.get(id);
     if (!task || task.owner !== caller.auth?.subject) throw unknownTask();
-    if (this.#worker.tools.get(task.tool)?.allow?.(caller) === false) throw unknownTask();
+    const tool = this.#worker.tools.get(task.tool);
+    // The tool's own rule and scopes hold even once it has been removed.
+    if (tool?.allow?.(caller) === false) throw unknownTask();
+    if (tool) requireToolAccess(call, tool);
     if (!hasScopes(caller, task.scopes)) throw new ScopeError(task.scopes);
     if (method === "tasks/get") return this.#poll(id, task);
     if (method === "tasks/cancel") await this.#records.end(id, { status: "cancelled" });

@@ -56,14 +56,20 @@ export function searchSettings(owner: string, options: ToolSearchOptions, otherN
   return { pinned, searchName, callName, rank };
 }
 
-/** Lists the tool that searches, the tool that calls, `others` and the pinned tools, in place of all. */
+/**
+ * Lists the tool that searches, the tool that calls, `others` and the pinned tools, in place of all.
+ * @param place Where the settings are written, as the start of a message.
+ */
 export function shortenList(
   server: Server,
   context: ExtensionContext,
   settings: SearchSettings,
+  place: () => string,
   ownTools: (finder: ToolFinder) => [search: OwnTool, ...others: OwnTool[]],
 ): void {
   const { pinned, searchName, callName } = settings;
+  for (const selector of pinned)
+    context.requireMatch(selector, () => `${place()}\`pinned\` ${JSON.stringify(selector)}`, "tool");
   const finder = new ToolFinder(server, context, settings.rank);
   const tools = ownTools(finder);
   const forwarding = callDefinition(settings);

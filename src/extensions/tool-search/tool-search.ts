@@ -1,5 +1,5 @@
 import type { Extension } from "../../index.js";
-import { checkOptions } from "../../toolkit.js";
+import { callPlace, checkOptions } from "../../toolkit.js";
 import { matchesAsJson } from "./matches.js";
 import { SEARCH_OPTIONS, searchSettings, searchTool, shortenList, type ToolSearchOptions } from "./short-list.js";
 
@@ -13,11 +13,14 @@ export type { ToolSearchOptions } from "./short-list.js";
  */
 export function toolSearch(options: ToolSearchOptions = {}): Extension {
   checkOptions("toolSearch()", options, SEARCH_OPTIONS);
+  const place = callPlace(toolSearch);
   const settings = searchSettings("toolSearch()", options);
   const { searchName: name, callName } = settings;
   const description = `Find tools for a task. This server has many more than are listed. Run one that you find with ${callName}.`;
   return {
     install: (server, context) =>
-      shortenList(server, context, settings, (finder) => [searchTool({ name, description }, finder, matchesAsJson)]),
+      shortenList(server, context, settings, place, (finder) => [
+        searchTool({ name, description }, finder, matchesAsJson),
+      ]),
   };
 }

@@ -37,6 +37,7 @@ export function proxy(options: ProxyOptions): Provider {
       await upstream.start();
     },
     components: (): readonly Component[] => upstream?.components ?? [],
+    mayGain: () => !upstream?.hasListed,
     get perCaller() {
       return users;
     },

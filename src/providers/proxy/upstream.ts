@@ -13,6 +13,8 @@ const HANDOVER_MS = 5000;
 
 /** Keeps a connection to the upstream server for as long as ours runs. While there is none, the last lists are served. */
 export class Upstream {
+  /** Whether it has ever told its tools. */
+  hasListed = false;
   readonly #options: UpstreamOptions;
   readonly #events: CallerEvents;
   readonly #log: Logger;
@@ -83,6 +85,7 @@ export class Upstream {
       log: this.#log,
       observed: this.#observed,
       listed: (lists) => {
+        this.hasListed ||= lists.tools !== undefined;
         this.#components.update(lists);
         this.#events.changed();
       },
