@@ -39,6 +39,8 @@ async function bundle(name, extension) {
     jsxImportSource: "preact",
     bundle: true,
     minify: true,
+    // The official transport would log every message, with its result.
+    pure: ["console.debug"],
     metafile: true,
     write: false,
     plugins: [onlyWhatIsUsed],

@@ -56,7 +56,8 @@ describe("views are served", () => {
   });
 
   test.each(Object.entries(BUNDLERS))("from a bundle of %s", async (_, script) => {
-    const project = shop(buildFiles(script), BUNDLER_PACKAGES);
+    // webpack's minifier would take longer than all the others together.
+    const project = shop(buildFiles(script.replace('mode: "production"', 'mode: "none"')), BUNDLER_PACKAGES);
     await project.succeed(["build.js"]);
     project.remove("src", "node_modules", ".cache");
     await expectViews(project, ["out/server.js"]);
