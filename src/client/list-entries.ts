@@ -19,8 +19,9 @@ export function problemOf(list: ListName, entry: JsonObject, isLegacy: boolean):
   const { inputSchema, outputSchema } = entry as Record<string, JsonObject | undefined>;
   if (inputSchema!.$schema !== undefined && typeof inputSchema!.$schema !== "string")
     return "inputSchema.$schema: It must be a string.";
-  // Before 2026-07-28, an output schema follows the rules of an input schema.
-  if (outputSchema && isLegacy)
+  // Before 2026-07-28, an output schema follows the rules of an input schema. One of an object may be passed on as it
+  // is to a client of such a revision.
+  if (outputSchema && (isLegacy || outputSchema.type === "object"))
     return problemOf(list, { name: entry.name, inputSchema: outputSchema }, isLegacy)?.replace(
       "inputSchema",
       "outputSchema",
@@ -34,5 +35,16 @@ export function describeIssue({ path = [], message }: StandardSchemaV1.Issue): s
 
 /** Servers in many languages write null for a member that they leave out. */
 export function withoutNulls(entry: unknown): JsonObject {
-  return isJsonObject(entry) ? Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== null)) : {};
+  if (!isJsonObject(entry)) return {};
+  const kept = dropNulls(entry);
+  for (const key of ["inputSchema", "outputSchema"])
+    if (isJsonObject(kept[key])) kept[key] = dropNulls(kept[key], ["properties", "required"]);
+  return kept;
+}
+
+/** @param keys Default all. */
+function dropNulls(object: JsonObject, keys?: string[]): JsonObject {
+  return Object.fromEntries(
+    Object.entries(object).filter(([key, value]) => value !== null || keys?.includes(key) === false),
+  );
 }

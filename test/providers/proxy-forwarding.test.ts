@@ -32,7 +32,7 @@ describe.each([MODERN, LEGACY])("an upstream of %s", (revision) => {
       ...malformed,
       null,
       tool("scalar", { outputSchema: { type: "number" } }),
-      tool("last", { description: null }),
+      tool("last", { description: null, inputSchema: { type: "object", properties: null, required: null } }),
     ];
     const { url } = await upstreamOf(revision, {
       "tools/list": { tools },
