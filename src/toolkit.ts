@@ -70,6 +70,7 @@ export {
 export { isLoopback } from "./core/loopback.js";
 export { type Holder, Shares } from "./core/shares.js";
 export type { Storage } from "./core/storage.js";
+export { TransientMap } from "./core/transient-map.js";
 export { canonicalJson } from "./protocol/canonical-json.js";
 export { copyJson } from "./protocol/copy-json.js";
 export {

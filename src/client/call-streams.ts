@@ -4,7 +4,7 @@ import {
   StreamableHTTPClientTransport,
   type TransportSendOptions,
 } from "@modelcontextprotocol/client";
-import { after, detach } from "../toolkit.js";
+import { after, detach, TransientMap } from "../toolkit.js";
 import type { OutgoingRequest } from "./mirrored-headers.js";
 import { type Endpoint, RequestStream } from "./request-stream.js";
 
@@ -24,7 +24,7 @@ const HANDSHAKES = new Set(["initialize", "server/discover"]);
 export class CallStreams extends StreamableHTTPClientTransport {
   readonly #endpoint: Endpoint;
   /** The streams that have yet to bring an answer. */
-  readonly #open = new Set<RequestStream>();
+  readonly #open = new TransientMap<RequestStream, true>();
 
   /**
    * @param endpoint Its `headers` are the user's.
@@ -48,7 +48,7 @@ export class CallStreams extends StreamableHTTPClientTransport {
     onMessage: (message: JSONRPCMessage) => void,
   ): { done: Promise<void>; stream: RequestStream } {
     const stream = new RequestStream(this.#endpoint, request, onMessage);
-    this.#open.add(stream);
+    this.#open.set(stream, true);
     const done = stream.send(headers);
     const forget = () => this.#open.delete(stream);
     done.then(forget, forget);
@@ -66,7 +66,7 @@ export class CallStreams extends StreamableHTTPClientTransport {
   }
 
   override close(): Promise<void> {
-    for (const stream of this.#open) stream.close();
+    for (const stream of this.#open.keys()) stream.close();
     return super.close();
   }
 }

@@ -13,3 +13,9 @@ export function onCancel(cancellation: Cancellation, listener: (reason: Error) =
   if (signal.aborted) listener(signal.reason as Error);
   else signal.addEventListener("abort", () => listener(signal.reason as Error));
 }
+
+export function throwIfCancelled(cancellation: Cancellation): void {
+  let reason: Error | undefined;
+  onCancel(cancellation, (given) => void (reason = given));
+  if (reason) throw reason;
+}

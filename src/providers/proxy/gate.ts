@@ -2,8 +2,9 @@
  * All callers share one connection, and on some transports the upstream's questions and log messages do not say which
  * call they are for. Such a message is passed on only while every call that could have sent it is one client's.
  */
-import { onCancel } from "../../client/cancellation.js";
+import { onCancel, throwIfCancelled } from "../../client/cancellation.js";
 import type { Call } from "../../index.js";
+import { TransientMap } from "../../toolkit.js";
 import { currentContext, type InContext } from "./async-context.js";
 
 /** A call on its way through a connection. */
@@ -22,7 +23,7 @@ export interface UpstreamCall {
 export class UpstreamGate {
   /** Once set, a group waits until the one before it has no call running. */
   takesTurns = false;
-  readonly #running = new Set<UpstreamCall>();
+  readonly #running = new TransientMap<UpstreamCall, true>();
   readonly #waiting = new Map<UpstreamCall, () => void>();
   /** The clients whose calls were left without an answer. Those may run on, so they count while the connection lasts. */
   readonly #abandoned = new Set<unknown>();
@@ -31,7 +32,7 @@ export class UpstreamGate {
     return this.#running.size + this.#waiting.size === 0;
   }
 
-  /** Runs `work` when it is the call's turn, unless the call is cancelled while it waits. */
+  /** Runs `work` when it is the call's turn, unless the call has been cancelled by then. */
   async hold<T>(call: Call, askable: boolean, work: (upstreamCall: UpstreamCall) => Promise<T>): Promise<T> {
     const client = call.caller.connectionId ?? Symbol();
     const upstreamCall: UpstreamCall = {
@@ -41,7 +42,8 @@ export class UpstreamGate {
       group: askable ? client : undefined,
       openQuestions: 0,
     };
-    if (this.#waiting.size === 0 && this.#admits(upstreamCall)) this.#running.add(upstreamCall);
+    throwIfCancelled(call.channel);
+    if (this.#waiting.size === 0 && this.#admits(upstreamCall)) this.#running.set(upstreamCall, true);
     else await this.#wait(upstreamCall);
     try {
       return await work(upstreamCall);
@@ -54,7 +56,7 @@ export class UpstreamGate {
   /** The call to pass an unaddressed message to, if all that could have sent it are one client's. */
   addressee(): UpstreamCall | undefined {
     let chosen: UpstreamCall | undefined;
-    for (const upstreamCall of this.#running) {
+    for (const upstreamCall of this.#running.keys()) {
       if (chosen && upstreamCall.client !== chosen.client) return undefined;
       if (!chosen || upstreamCall.openQuestions <= chosen.openQuestions) chosen = upstreamCall;
     }
@@ -78,7 +80,7 @@ export class UpstreamGate {
 
   #admits({ group }: UpstreamCall): boolean {
     if (!this.takesTurns) return true;
-    const [first] = this.#running;
+    const [first] = this.#running.keys();
     return !first || first.group === group;
   }
 
@@ -98,7 +100,7 @@ export class UpstreamGate {
     for (const [upstreamCall, admit] of this.#waiting) {
       if (!this.#admits(upstreamCall)) return;
       this.#waiting.delete(upstreamCall);
-      this.#running.add(upstreamCall);
+      this.#running.set(upstreamCall, true);
       admit();
     }
   }

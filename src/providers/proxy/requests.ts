@@ -11,9 +11,9 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { CallStreams } from "../../client/call-streams.js";
-import { type Cancellation, onCancel } from "../../client/cancellation.js";
+import { type Cancellation, onCancel, throwIfCancelled } from "../../client/cancellation.js";
 import type { RequestStream } from "../../client/request-stream.js";
-import { isJsonObject, type JsonObject } from "../../toolkit.js";
+import { isJsonObject, type JsonObject, TransientMap } from "../../toolkit.js";
 import type { InContext } from "./async-context.js";
 
 /** The official client counts its own ids from 0. These stay within the 32 bits that some servers keep an id in. */
@@ -42,7 +42,7 @@ interface Pending {
 export class UpstreamRequests {
   readonly #client: Client;
   readonly #transport: Transport;
-  readonly #pending = new Map<number, Pending>();
+  readonly #pending = new TransientMap<number, Pending>();
   readonly #toClient: NonNullable<Transport["onmessage"]>;
   #count = 0;
   #isClosed = false;
@@ -65,20 +65,15 @@ export class UpstreamRequests {
   send(method: string, given: JsonObject, options: RequestOptions): Promise<JsonObject> {
     return new Promise((resolve, reject) => {
       const { cancellation, onProgress } = options;
-      const id = FIRST_ID + (this.#count++ % ID_COUNT);
-      let isCancelled = false;
-      onCancel(cancellation, (reason) => {
-        isCancelled = true;
-        this.#cancel(id, reason);
-        reject(reason);
-      });
-      if (isCancelled) return;
+      throwIfCancelled(cancellation);
       if (this.#isClosed) throw closed();
+      const id = FIRST_ID + (this.#count++ % ID_COUNT);
       const params = onProgress ? { ...given, _meta: { ...(given._meta as JsonObject), progressToken: id } } : given;
       const request = { jsonrpc: "2.0" as const, id, method, params };
       const pending: Pending = { options, resolve, reject };
       const fail = (error: unknown) => this.#end(id)?.reject(error);
       this.#pending.set(id, pending);
+      onCancel(cancellation, (reason) => this.#cancel(id, reason));
       if (!(this.#transport instanceof CallStreams)) return void this.#transport.send(request).catch(fail);
       const { done, stream } = this.#transport.request(request, options.headers, (message) => {
         if (!this.#receive(message)) options.inContext(() => options.take?.(message) || this.#toClient(message));
@@ -107,8 +102,9 @@ export class UpstreamRequests {
   #cancel(requestId: number, reason: Error): void {
     const pending = this.#end(requestId);
     if (!pending) return;
-    const { options, stream } = pending;
+    const { options, stream, reject } = pending;
     stream?.close();
+    reject(reason);
     // On 2026-07-28, closing a request's stream is what cancels it.
     if (stream && this.#client.getProtocolEra() === "modern") return;
     const params = { requestId, reason: String(reason) };
