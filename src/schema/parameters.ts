@@ -6,24 +6,26 @@ import { optionsOf } from "./types.js";
 export function namedArguments(signature: Signature): Property[] {
   const { parameters, overloads } = signature;
   if (overloads) return argumentsType(signature).properties;
-  return parameters.flatMap((parameter): Property[] => {
+  const named: Property[] = [];
+  for (const parameter of parameters) {
     if (parameter.kind === "named") {
       const { kind: _, ...property } = parameter;
-      return [property];
+      named.push(property);
+    } else if (parameter.kind === "spread") {
+      for (const property of parameter.type.properties)
+        named.push(parameter.optional ? { ...property, optional: true } : property);
     }
-    if (parameter.kind !== "spread") return [];
-    const { properties } = parameter.type;
-    return parameter.optional ? properties.map((property) => ({ ...property, optional: true })) : properties;
-  });
+  }
+  return named;
 }
 
 /** All the arguments as one object. A destructured parameter's index signature takes the keys that nothing names. */
 export function argumentsType(signature: Signature): ObjectType {
   if (signature.overloads) return mergeOverloads(signature).merged;
-  const [rest] = signature.parameters.flatMap(
-    (parameter) => (parameter.kind === "spread" && parameter.type.rest) || [],
-  );
-  return { kind: "object", properties: namedArguments(signature), ...(rest && { rest }) };
+  const type: ObjectType = { kind: "object", properties: namedArguments(signature) };
+  for (const parameter of signature.parameters)
+    if (parameter.kind === "spread" && parameter.type.rest) type.rest ??= parameter.type.rest;
+  return type;
 }
 
 /** One object that admits the arguments of every overload and, if their keys differ, which go together in words. */

@@ -22,7 +22,7 @@ export function resultShape({ returns, definitions }: Signature): ResultShape {
 }
 
 function sentOptions(type: Type, definitions: Definitions): Option[] {
-  return optionsOf(type, definitions).flatMap((option) =>
-    option.kind === "toJSON" ? sentOptions(option.json, definitions) : option,
-  );
+  const options = optionsOf(type, definitions);
+  if (options.every(({ kind }) => kind !== "toJSON")) return options;
+  return options.flatMap((option) => (option.kind === "toJSON" ? sentOptions(option.json, definitions) : option));
 }

@@ -123,6 +123,7 @@ function othersOf(fn: AnyFunction): Parameter[] {
 }
 
 function filling(fillers: (Filler | undefined)[]): (values: unknown[], call: Call) => unknown[] {
+  if (!fillers.some(Boolean)) return (values) => values;
   const filled = fillers.flatMap((filler, index) => (filler ? [{ filler, index }] : []));
   return (values, call) => {
     for (const { filler, index } of filled) values[index] = filler(call);

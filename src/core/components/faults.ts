@@ -8,6 +8,7 @@ export function located(source: Source | undefined, message: string): string {
 
 /** Throws a `StartupError` that lists every fault, if there is one. */
 export function requireSound(...lists: (readonly Diagnostic[] | undefined)[]): void {
+  if (!lists.some(Boolean)) return;
   const faults = lists.flatMap((list) => list ?? []);
   if (faults.length > 0)
     throw new StartupError([...new Set(faults.map((fault) => located(fault, fault.message)))].join("\n"));

@@ -74,9 +74,9 @@ export async function createTool(
     failedToFill: filling.failedToFill,
   };
   const hooks: ToolHooks[] = [];
-  for (const [option, wrapper] of wrappers) {
+  for (const option of wrappers.keys()) {
     const value: unknown = options[option as keyof ToolOptions];
-    if (value !== undefined && value !== false) hooks.push(await wrapper(info));
+    if (value !== undefined && value !== false) hooks.push(await wrappers.get(option)!(info));
   }
   const steps = compose(input.binding, filling, output, hooks);
 

@@ -2,6 +2,7 @@
 import type { JsonObject } from "../../protocol/messages.js";
 import { stringRules } from "../constraints.js";
 import { mayBeAbsent } from "../encoding/containers.js";
+import { setOwn } from "../repairs.js";
 import type { ArrayType, ObjectType, Property, TupleType, Type, UnionType } from "../signature.js";
 import { childrenOf, definitionOf, type Definitions, indexValues, optionsOf, resolve, tupleBounds } from "../types.js";
 import { expected, listed } from "../wording.js";
@@ -92,13 +93,11 @@ function listSchema(
 ): JsonObject {
   const items = types.filter((type) => isPossible(type, renderer)).map((type) => schemaOf(type, renderer));
   const most = items.length === 0 ? 0 : maxItems;
-  return {
-    type: "array",
-    // Clients demand typed items even of an array that must be empty.
-    items: items.length === 0 ? { type: "string" } : anyOf(items),
-    ...(minItems && { minItems }),
-    ...(most !== undefined && { maxItems: most }),
-  };
+  // Clients demand typed items even of an array that must be empty.
+  const schema: JsonObject = { type: "array", items: items.length === 0 ? { type: "string" } : anyOf(items) };
+  if (minItems) schema.minItems = minItems;
+  if (most !== undefined) schema.maxItems = most;
+  return schema;
 }
 
 function tupleSchema(type: TupleType, renderer: Renderer): JsonObject {
@@ -115,16 +114,15 @@ function tupleSchema(type: TupleType, renderer: Renderer): JsonObject {
 
 function objectSchema(type: ObjectType, renderer: Renderer): JsonObject {
   const { side, definitions } = renderer;
-  const properties = type.properties.filter((property) => !property.optional || isPossible(property.type, renderer));
-  const required = properties.filter(
-    (property) => !(side === "output" ? mayBeAbsent(property, definitions) : property.optional),
-  );
-  const schema: JsonObject = {
-    type: "object",
-    properties: Object.fromEntries(properties.map((property) => [property.name, propertySchema(property, renderer)])),
-  };
-  if (required.length > 0) schema.required = required.map((property) => property.name);
-  return withRest(schema, type, renderer);
+  const properties: JsonObject = {};
+  const required: string[] = [];
+  for (const property of type.properties) {
+    if (property.optional && !isPossible(property.type, renderer)) continue;
+    setOwn(properties, property.name, propertySchema(property, renderer));
+    if (!(side === "output" ? mayBeAbsent(property, definitions) : property.optional)) required.push(property.name);
+  }
+  const schema = required.length > 0 ? { type: "object", properties, required } : { type: "object", properties };
+  return type.rest ? withRest(schema, type, renderer) : schema;
 }
 
 function withRest(schema: JsonObject, { rest, map }: ObjectType, renderer: Renderer): JsonObject {

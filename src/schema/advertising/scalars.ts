@@ -34,12 +34,13 @@ export function withRules<Value>(
   rules: ValueRule<Value>[],
   keywordValue: (rule: ValueRule<Value>) => unknown,
 ): JsonObject {
-  return rules.reduce((schema, rule) => {
+  let schema = base;
+  for (const rule of rules) {
     const value = rule.keyword in schema ? undefined : keywordValue(rule);
-    return value === undefined
-      ? noted(schema, `Must ${rule.demand}${rule.keyword === "pattern" ? "" : "."}`)
-      : Object.assign(schema, { [rule.keyword]: value });
-  }, base);
+    if (value === undefined) schema = noted(schema, `Must ${rule.demand}${rule.keyword === "pattern" ? "" : "."}`);
+    else schema[rule.keyword] = value;
+  }
+  return schema;
 }
 
 export function stringSchema(type: StringType, { restricted }: Audience): JsonObject {
@@ -63,6 +64,8 @@ export function numberSchema(type: NumberType, { side, restricted }: Audience): 
 
 /** One schema for each JSON type among the values. */
 export function enumSchemas({ values }: EnumType, { restricted }: Audience): JsonObject[] {
+  if (values.length > 0 && values.every((value) => typeof value === "string"))
+    return [{ type: "string", enum: [...values] }];
   return Array.from(new Set(values.map((value) => typeof value)), (type) => {
     const group = values.filter((value) => typeof value === type);
     if (type === "boolean" && group.length === 2) return { type };
@@ -78,6 +81,7 @@ export function anySchema(): JsonObject {
 
 /** A choice among schemas, with nested choices flattened and repeats dropped. */
 export function anyOf(schemas: JsonObject[]): JsonObject {
+  if (schemas.length === 1 && !schemas[0]!.anyOf) return schemas[0]!;
   const flat = schemas.flatMap((schema): JsonObject[] =>
     schema.anyOf && Object.keys(schema).length === 1 ? (schema.anyOf as JsonObject[]) : [schema],
   );
