@@ -1,17 +1,18 @@
 #!/usr/bin/env node
 // It imports next to nothing, so that the compile cache is on before the rest loads.
 import module from "node:module";
-import path from "node:path";
-import { cacheDirectory } from "../toolchain/cache-directory.js";
+import { entryPath } from "../toolchain/cache-directory.js";
 
 /** By then a server has loaded its modules. Node itself saves the cache only at exit, and a client may kill the server. */
 const SAVE_AFTER_MS = 2000;
+/** Node never removes anything from its cache, so its folder is one of our entries, and is dropped like them. */
+const COMPILE_CACHE_ID = "0";
 
 /** From Node 22.1, V8's compiled code is kept for each module. Node checks an entry against the module's source. */
 function enableCompileCache(): void {
   const node = module as { enableCompileCache?: (directory: string) => unknown; flushCompileCache?: () => void };
   try {
-    node.enableCompileCache?.(path.join(cacheDirectory(), "node"));
+    node.enableCompileCache?.(entryPath(COMPILE_CACHE_ID));
   } catch {
     // The cache only saves time.
   }

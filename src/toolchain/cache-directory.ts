@@ -9,7 +9,7 @@ const WRITABLE_BY_OTHERS = 0o022;
 let isPruned = false;
 
 /** Makes it if need be. Entries hold code that is then run, so it throws for one that another user can write to. */
-export function cacheDirectory(): string {
+function cacheDirectory(): string {
   const { PLAINMCP_CACHE_DIR, XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
   const directory =
     PLAINMCP_CACHE_DIR || path.join(XDG_CACHE_HOME || LOCALAPPDATA || path.join(os.homedir(), ".cache"), "plainmcp");
@@ -39,6 +39,7 @@ function prune(directory: string): void {
   isPruned = true;
   for (const name of fs.readdirSync(directory)) {
     const file = path.join(directory, name);
-    if (/^plainmcp-[\da-f]{40}/.test(name) && Date.now() - fs.statSync(file).mtimeMs > MAX_AGE_MS) fs.rmSync(file);
+    if (/^plainmcp-[\da-f]{40}/.test(name) && Date.now() - fs.statSync(file).mtimeMs > MAX_AGE_MS)
+      fs.rmSync(file, { recursive: true });
   }
 }

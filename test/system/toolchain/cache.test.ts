@@ -29,7 +29,11 @@ async function start(project, options) {
   return { sizes: tools.place.inputSchema.properties.size.enum, compilers: stderr.split("<compiler>").length - 1 };
 }
 
-const entriesOf = (project) => fs.readdirSync(project.cache).map((name) => path.join(project.cache, name));
+const entriesOf = (project) =>
+  fs
+    .readdirSync(project.cache)
+    .map((name) => path.join(project.cache, name))
+    .filter((entry) => fs.statSync(entry).isFile());
 
 test("compiles once for all files, and again only when a type or the tsconfig chain changes", async () => {
   const project = new Project(FILES);

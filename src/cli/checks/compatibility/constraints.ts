@@ -66,7 +66,16 @@ export function excesses(from: Alternative, to: Alternative): string[] {
     ...(highest(from, least) < highest(to, least) ? [`shorter than ${highest(to, least)} ${unit}`] : []),
     ...(lowest(from, most) > lowest(to, most) ? [`longer than ${lowest(to, most)} ${unit}`] : []),
     ...unmatched(from, to, [...VERBATIM[type], ...VERBATIM.any]),
+    ...(type === "array" ? misordered(from, to) : []),
   ];
+}
+
+/** A tuple is advertised as a list, with the order of its items in a sentence. That too passes only if it is the same. */
+function misordered(from: Alternative, to: Alternative): string[] {
+  const ordersOf = (alternative: Alternative) =>
+    stated(alternative, "description").flatMap((text) => /In order: (.+)\.$/.exec(String(text))?.[1] ?? []);
+  const met = ordersOf(from);
+  return ordersOf(to).flatMap((order) => (met.includes(order) ? [] : `in another order than: ${order}`));
 }
 
 function unmatched(from: Alternative, to: Alternative, keywords: string[]): string[] {

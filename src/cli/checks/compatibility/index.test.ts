@@ -1,6 +1,7 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { inputSchema } from "../../../schema/json-schema.js";
 import { breakingChanges } from "./index.js";
 
 const TEXT = { type: "string" };
@@ -52,6 +53,19 @@ test.each([
   expect(outputs(deep(narrow), deep(wide))).toEqual([`In the result, a.*.b.* may now be ${what}.`]);
   expect(inputs(deep(narrow), deep(wide))).toEqual([]);
   expect(outputs(deep(wide), deep(narrow))).toEqual([]);
+});
+
+test("a tuple's items may not change places, though the rest of its description may", () => {
+  const advertised = (description, ...kinds) => {
+    const type = { kind: "tuple", items: kinds.map((kind) => ({ kind })), required: 2 };
+    return inputSchema({ parameters: [{ kind: "named", name: "pair", description, type }] }, "default");
+  };
+  const old = advertised("A pair.", "string", "number");
+
+  expect(inputs(old, advertised("Two values.", "string", "number"))).toEqual([]);
+  expect(inputs(old, advertised("A pair.", "number", "string"))).toEqual([
+    "The argument pair may no longer be in another order than: a number; a string.",
+  ]);
 });
 
 test("a server refuses keys that it does not name, and a client does not", () => {
