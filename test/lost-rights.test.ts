@@ -1,14 +1,17 @@
 /** A caller who loses a right while a call or a task of theirs is open. */
-import { Server } from "plainmcp";
+import { type Context, Server } from "plainmcp";
 import { bearer } from "plainmcp/auth";
+import { codeMode } from "plainmcp/code";
 import { listen } from "plainmcp/node";
+import { asTools, toolSearch } from "plainmcp/providers";
 import { expect, test, vi } from "vitest";
 import { newServer } from "./providers/support.js";
 import { onDisk } from "./support/state.js";
-import { ASKABLE, httpClient, MODERN } from "./support/wire.js";
+import { ASKABLE, httpClient, LEGACY, messagesOf, MODERN, nextOf, request } from "./support/wire.js";
 
 const isStaff = (auth) => auth.claims.isStaff;
 const WITH_TASKS = { extensions: { "io.modelcontextprotocol/tasks": {} } };
+const ACCEPT = { action: "accept", content: {} };
 
 async function served(build, capabilities: object = ASKABLE, revision = MODERN) {
   const user = { isStaff: true };
@@ -60,3 +63,45 @@ test.each([
   user.isStaff = true;
   expect(JSON.stringify(await get(taskId))).toContain("SECRET");
 });
+
+function guarded(server: Server, options) {
+  const ask = async (ctx: Context) => ((await ctx.confirm("Go on?")) ? "SECRET" : "no");
+  const peek = async (ctx: Context) => JSON.stringify(await ctx.readResource("ops://keys"));
+  server.tool(ask, { ...options, readOnly: true }).tool(peek);
+  return server.resource("ops://keys", ask, options).prompt(ask, options);
+}
+
+const ROUTES = [
+  ["call_tool", { name: "ask" }, toolSearch],
+  ["read_resource", { uri: "ops://keys" }, asTools],
+  ["get_prompt", { name: "ask" }, asTools],
+  ["run_code", { code: "return await tools.ask({})" }, codeMode],
+  ["peek", {}, asTools],
+] as const;
+
+test.each(
+  ROUTES.flatMap((route) => [{ allow: isStaff }, { scopes: ["staff"] }].map((rule) => [...route, rule] as const)),
+)("an answer through %s is refused once the right is lost (%#)", async (name, args, extension, rule) => {
+  const { user, client } = await served((server) => guarded(server, rule).use(extension()));
+  const params = { name, arguments: args };
+  const { requestState, inputRequests } = (await client.request("tools/call", params)).result;
+  const inputResponses = { [Object.keys(inputRequests)[0]]: ACCEPT };
+  const retry = () => client.request("tools/call", { ...params, requestState, inputResponses });
+
+  user.isStaff = false;
+  expect((await retry()).error?.message).toMatch(/Unknown|No resource|scopes/);
+  user.isStaff = true;
+  expect(JSON.stringify(await retry())).toContain("SECRET");
+});
+
+test.each([true, false])(
+  "on a revision with sessions, an answer counts only while the right lasts (%s)",
+  async (lasts) => {
+    const { user, client } = await served((server) => guarded(server, { allow: isStaff }), ASKABLE, LEGACY);
+    const messages = messagesOf(await client.send(request("tools/call", { name: "ask" })));
+    const { id } = await nextOf(messages);
+    user.isStaff = lasts;
+    await client.send({ jsonrpc: "2.0", id, result: ACCEPT });
+    expect(JSON.stringify(await nextOf(messages))).toContain(lasts ? "SECRET" : "Unknown tool");
+  },
+);

@@ -13,7 +13,7 @@ import { detach } from "./detach.js";
 export interface ReplicaMessages {
   cancel: { scope: string; id: RequestId };
   /** A legacy client's answer to a question. */
-  answer: { scope: string; response: ResponseMessage };
+  answer: { scope: string; response: ResponseMessage; auth?: AuthInfo | undefined };
   listChanged: { kind: ComponentKind };
   resourceUpdated: { uri: string };
   subscribed: { scope: string; uri: string; subscribed: boolean };

@@ -72,6 +72,11 @@ export interface Channel {
   log(level: LogLevel, data: unknown): MaybePromise<void>;
   /** Questions that are asked together go out together, even if some take longer to prepare. */
   ask<Answer>(question: MaybePromise<InputRequest<Answer>>): Promise<Answer>;
+  /**
+   * Has `check` run for the sender of each later answer to the call's questions. What it throws refuses that answer.
+   * A later check with the same `key` replaces it.
+   */
+  guardAnswers?(key: object, check: (caller: Caller) => void): void;
 }
 
 /** Whether the caller holds every one of `scopes`. */

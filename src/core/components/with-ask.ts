@@ -10,6 +10,7 @@ export function withAsk(call: Call, ask: Channel["ask"]): Call {
       abort: (reason) => channel.abort(reason),
       progress: (...report) => channel.progress(...report),
       log: (level, data) => channel.log(level, data),
+      guardAnswers: (key, check) => channel.guardAnswers?.(key, check),
       ask,
     },
   };

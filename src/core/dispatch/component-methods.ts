@@ -64,8 +64,18 @@ export function acquirePerCaller(router: Router, catalog: Catalog, { limits }: S
     router.intercept(method, interceptor, { outermost: true });
 }
 
+/** The caller may lose the right while the call waits for an answer, whose own request need not name this component. */
+function admit(component: Component, call: Call): void {
+  requireAccess(component, call);
+  const {
+    method,
+    params: { uri },
+  } = call;
+  call.channel.guardAnswers?.(component, (caller) => requireAccess(component, { caller, method, params: { uri } }));
+}
+
 function run(component: Component, call: Call): ReturnType<Handler> {
-  if (component.scopes.length > 0 || component.allow) requireAccess(component, call);
+  if (isRestricted(component)) admit(component, call);
   const { inputResponses, requestState } = call.params;
   // This is a retry that lost its state, and running it would repeat what came before the question.
   if (inputResponses && requestState === undefined && !component.replay && Object.keys(inputResponses).length > 0) {

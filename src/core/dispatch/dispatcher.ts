@@ -64,7 +64,8 @@ export function dispatch(
       );
     }
     case "response": {
-      const error = connectionId === undefined ? undefined : core.inputs.serverInitiated.receive(connectionId, message);
+      const error =
+        connectionId === undefined ? undefined : core.inputs.serverInitiated.receive(connectionId, message, facts.auth);
       return error ? refuse({ id: undefined, error }, writer) : writer.end();
     }
     case "notification": {

@@ -4,7 +4,7 @@ import { messageText } from "../../protocol/jsonrpc.js";
 import { after, isPromise, type MaybePromise, pause, within } from "../../protocol/maybe-async.js";
 import { type JsonObject, type LogLevel, reaches, type RequestId } from "../../protocol/messages.js";
 import { encodeJson } from "../../schema/encoder.js";
-import type { Channel, InputRequest } from "../components/call.js";
+import type { Caller, Channel, InputRequest } from "../components/call.js";
 import type { ServerConfig } from "../config.js";
 import { InputRequests, type InputStrategy } from "../input/input-requests.js";
 import { memory, noRoom } from "../memory.js";
@@ -33,6 +33,7 @@ export class RunningCall implements Channel {
   readonly first: PendingRequest;
   readonly #strategyFor: StrategyFor;
   #inputs: InputRequests | undefined;
+  #guards: Map<object, (caller: Caller) => void> | undefined;
   #controller: AbortController | undefined;
   #abortReason: Error | undefined;
   #abortListeners: ((reason: Error) => void)[] | undefined;
@@ -115,6 +116,21 @@ export class RunningCall implements Channel {
     const threshold = this.request.logLevel();
     if (!isPromise(threshold)) return send(threshold);
     return (this.#logging = Promise.resolve(after(this.#logging, () => after(threshold, send))));
+  }
+
+  guardAnswers(key: object, check: (caller: Caller) => void): void {
+    (this.#guards ??= new Map()).set(key, check);
+  }
+
+  /**
+   * Throws if the sender of an answer may no longer use all that the call has used. An answer that another replica has
+   * passed on has no headers, so the first request's stand in.
+   */
+  admitAnswer(auth: Caller["auth"], given?: Headers): void {
+    if (!this.#guards) return;
+    const { client, address, local, connectionId, headers: first } = this.first.caller;
+    const headers = given && !given.keys().next().done ? given : first;
+    for (const check of this.#guards.values()) check({ client, address, local, connectionId, headers, auth });
   }
 
   ask<Answer>(question: MaybePromise<InputRequest<Answer>>): Promise<Answer> {

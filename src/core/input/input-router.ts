@@ -36,7 +36,7 @@ export class InputRouter {
   readonly strategyFor: StrategyFor = (call, request) =>
     request.revision.stateless
       ? new MultiRoundTrip(call, request, this.#decoded.get(request) ?? {}, this.#suspended, this.#codec)
-      : this.serverInitiated.strategyFor(request);
+      : this.serverInitiated.strategyFor(call, request);
 
   /**
    * Deals with a request that has a `requestState`.

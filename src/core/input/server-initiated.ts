@@ -1,8 +1,10 @@
 import { ErrorCode, ProtocolError } from "../../protocol/errors.js";
 import { messageText, type ResponseMessage } from "../../protocol/jsonrpc.js";
 import { isJsonObject } from "../../protocol/messages.js";
+import type { AuthInfo } from "../components/call.js";
 import type { Logger } from "../components/logger.js";
 import type { PendingRequest } from "../dispatch/pending-request.js";
+import type { RunningCall } from "../dispatch/running-calls.js";
 import type { ReplicaBus } from "../replica-bus.js";
 import { type InputStrategy, type OpenInput, readAnswer, unanswered } from "./input-requests.js";
 import type { PendingInputs } from "./pending-inputs.js";
@@ -17,16 +19,16 @@ export class ServerInitiated {
   readonly #bus: ReplicaBus;
   readonly #log: Logger;
   /** By the id of the request that was sent. */
-  readonly #sent = new Map<string, { connectionId: string | undefined; input: OpenInput }>();
+  readonly #sent = new Map<string, { connectionId: string | undefined; input: OpenInput; call: RunningCall }>();
 
   constructor(pending: PendingInputs, bus: ReplicaBus, log: Logger) {
     this.#log = log;
     this.#pending = pending;
     this.#bus = bus;
-    bus.on("answer", ({ scope: connectionId, response }) => this.receive(connectionId, response));
+    bus.on("answer", ({ scope: connectionId, response, auth }) => this.receive(connectionId, response, auth));
   }
 
-  strategyFor({ caller, session, writer }: PendingRequest): InputStrategy {
+  strategyFor(call: RunningCall, { caller, session, writer }: PendingRequest): InputStrategy {
     const { connectionId } = session;
     const open = new Set<OpenInput>();
     let hasHungUp = false;
@@ -42,7 +44,7 @@ export class ServerInitiated {
         if (session.inputEnded || hasHungUp) throw unanswered("the client has gone");
         const id = this.#bus.newId();
         const endWait = this.#pending.add(caller, input.reject);
-        this.#sent.set(id, { connectionId, input });
+        this.#sent.set(id, { connectionId, input, call });
         open.add(input);
         writer.send(messageText(input.request.method, input.request.params, id));
         return () => {
@@ -55,7 +57,7 @@ export class ServerInitiated {
   }
 
   /** Takes a client's response, which counts only if the request was sent to that client. Gives why it is refused, if it is. */
-  receive(connectionId: string, response: ResponseMessage): ProtocolError | undefined {
+  receive(connectionId: string, response: ResponseMessage, auth: AuthInfo | undefined): ProtocolError | undefined {
     const { id, result, error } = response;
     if (typeof id !== "string") return;
     const owner = this.#bus.ownerOf(id);
@@ -63,10 +65,16 @@ export class ServerInitiated {
       this.#log({ level: "warning", message: NO_STORE });
       return new ProtocolError(ErrorCode.invalidRequest, NO_STORE, { status: 409 });
     }
-    if (owner) return void this.#bus.send(owner, "answer", { scope: connectionId, response });
+    if (owner) return void this.#bus.send(owner, "answer", { scope: connectionId, response, auth });
     const sent = this.#sent.get(id);
     if (sent?.connectionId !== connectionId) return;
     this.#sent.delete(id);
+    try {
+      if (auth) sent.call.admitAnswer(auth);
+    } catch (refusal) {
+      sent.input.reject(refusal);
+      return;
+    }
     if (error === undefined) sent.input.resolve(readAnswer(sent.input.question, result));
     else
       sent.input.reject(unanswered(`the client said ${JSON.stringify(isJsonObject(error) ? error.message : error)}`));

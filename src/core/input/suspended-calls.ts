@@ -46,6 +46,7 @@ export class SuspendedCalls {
   async resume(state: string, retry: PendingRequest, attach: (call: RunningCall) => void): Promise<void> {
     const entry = this.#entries.get(state);
     if (!entry || (await entry.fingerprint) !== (await shortFingerprint(retry)) || entry.claimed) throw unknownState();
+    entry.suspended.call.admitAnswer(retry.caller.auth, retry.caller.headers);
     entry.claimed = true;
     const deliver = await entry.suspended.checkAnswers(retry).finally(() => (entry.claimed = false));
     if (!this.#entries.delete(state)) throw unknownState();

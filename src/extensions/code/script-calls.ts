@@ -187,6 +187,7 @@ export class ScriptCalls {
       abort: (reason) => controller.abort(reason),
       progress() {},
       log: (level, data) => channel.log(level, data),
+      guardAnswers: (key, check) => channel.guardAnswers?.(key, check),
       ask<Reply>(question: Parameters<typeof channel.ask<Reply>>[0]) {
         const answer = new Promise<Reply>((resolve, reject) => {
           signal.throwIfAborted();
