@@ -96,7 +96,7 @@ function optionsFor({ kind, series, format }: Props, width: number): uPlot.Optio
     width,
     height: HEIGHT,
     ms: 1,
-    padding: [8, 10, 0, 0],
+    padding: [8, 18, 0, 0],
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     legend: { markers: { width: 0, fill: (_, index) => colour(series[index - 1] ?? "none")() } },
     scales: {
