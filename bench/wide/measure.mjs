@@ -2,9 +2,9 @@
 import { percentile } from "../harness/measure.mjs";
 
 /** A phase ends after this many requests, or sooner once the server has spent this much CPU time on them. */
-export const SERVER_WARM_UP = { requests: 10_000, ms: 4000 };
-const CASE_WARM_UP = { requests: 3000, ms: 800 };
-const TIMED = { requests: 2000, ms: 150 };
+export const SERVER_WARM_UP = { requests: 10_000, ms: 3000 };
+const CASE_WARM_UP = { requests: 3000, ms: 600 };
+const TIMED = { requests: 1500, ms: 150 };
 const BATCH = 100;
 
 /** Gives the CPU time of one request, in microseconds. */

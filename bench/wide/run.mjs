@@ -30,40 +30,48 @@ function through(way, serverName, use) {
   }, profile);
 }
 
+/** Calls `use` with each server that `rows` need, opened through each of `chosenWays`, and with that server's rows. */
+async function onEachServer(rows, chosenWays, use) {
+  for (const serverName of new Set(rows.map((row) => row.server))) {
+    const own = rows.filter((row) => row.server === serverName);
+    for (const way of chosenWays) await through(way, serverName, (server, timed) => use({ own, way, server, timed }));
+  }
+}
+
+const firstRequestOf = (serverName) => Object.values(small).find((each) => each.server === serverName).run;
+const rowsOf = (cases) => selected(cases).map(([name, each]) => ({ name, ...each, costs: {} }));
+const runsOf = ({ size, create }) => ({ tenth: create(size / 10), full: create(size) });
+const cellsOf = ({ name, costs }) => [name, ...ways.map((way) => figure(costs[way]))];
+
 const tables = {
   targets: () => targetsTable(isSelected),
   async small() {
-    const rows = selected(small).map(([name, each]) => ({ name, ...each, costs: {} }));
-    for (const serverName of new Set(rows.map((row) => row.server))) {
-      const own = rows.filter((row) => row.server === serverName);
-      for (const way of ways) {
-        await through(way, serverName, async (server, timed) => {
-          await repeat(serverName === "main" ? small.tool.run : own[0].run, server, SERVER_WARM_UP);
-          for (const { name, run, costs } of own) costs[way] = await timed(name, smallCostUs(run, server));
-        });
-      }
-    }
-    const lines = rows.map(({ name, costs }) => [name, ...ways.map((way) => figure(costs[way]))]);
-    return lines.length > 0 && table(["CPU µs", ...ways], lines);
+    const rows = rowsOf(small);
+    await onEachServer(rows, ways, async ({ own, way, server, timed }) => {
+      await repeat(firstRequestOf(own[0].server), server, SERVER_WARM_UP);
+      for (const { name, run, costs } of own) costs[way] = await timed(name, smallCostUs(run, server));
+    });
+    return rows.length > 0 && table(["CPU µs", ...ways], rows.map(cellsOf));
   },
   async large() {
-    const lines = [];
-    for (const [name, { server: serverName, size, create }] of selected(large)) {
-      const runs = { tenth: create(size / 10), full: create(size) };
-      const firstRequest = Object.values(small).find((each) => each.server === serverName).run;
-      const costs = {};
-      for (const way of ways) {
-        costs[way] = await through(way, serverName, async (server, timed) =>
-          way === "stdio"
-            ? timed(name, growth(runs, server, firstRequest))
-            : { ms: await timed(name, largeCostMs(runs, server)) },
-        );
-      }
-      const { tenthMs, tenthMb, mb } = costs.stdio ?? {};
-      const memory = costs.stdio ? `${figure(tenthMb)} / ${figure(mb)}` : "";
-      lines.push([name, ...ways.map((way) => figure(costs[way]?.ms)), figure(tenthMs), memory]);
+    const rows = rowsOf(large);
+    // On stdio each case has a fresh process, so that the peak memory is its own.
+    for (const row of ways.includes("stdio") ? rows : []) {
+      row.growth = await through("stdio", row.server, (server, timed) =>
+        timed(row.name, growth(runsOf(row), server, firstRequestOf(row.server))),
+      );
+      row.costs.stdio = row.growth?.ms;
     }
-    return lines.length > 0 && table(["CPU ms", ...ways, "stdio, at a tenth", "Added MB, tenth / full"], lines);
+    const others = ways.filter((way) => way !== "stdio");
+    await onEachServer(rows, others, async ({ own, way, server, timed }) => {
+      for (const row of own) row.costs[way] = await timed(row.name, largeCostMs(runsOf(row), server));
+    });
+    const lines = rows.map(({ growth: grown, ...row }) => [
+      ...cellsOf(row),
+      figure(grown?.tenthMs),
+      grown ? `${figure(grown.tenthMb)} / ${figure(grown.mb)}` : "",
+    ]);
+    return rows.length > 0 && table(["CPU ms", ...ways, "stdio, at a tenth", "Added MB, tenth / full"], lines);
   },
   toolchain: () => toolchainTable(isSelected),
 };

@@ -88,9 +88,13 @@ function pickedSchema(schema: unknown, selection: Selection, root: JsonObject): 
   });
 }
 
+/** The text matters only if there is no structured content. */
 function jsonOf(result: JsonObject | SerializedToolResult): { text: string; structured: string | undefined } {
   if (result instanceof SerializedToolResult)
-    return { text: JSON.parse(result.text ?? '""') as string, structured: result.structured };
+    return {
+      text: result.structured ? "" : (JSON.parse(result.text ?? '""') as string),
+      structured: result.structured,
+    };
   const { content, structuredContent } = result;
   const blocks = (Array.isArray(content) ? content : []) as { text?: string }[];
   return { text: (blocks.length === 1 && blocks[0]!.text) || "", structured: JSON.stringify(structuredContent) };
@@ -101,8 +105,16 @@ const INEXACT = /[\d.]{16}|\d[eE][+-]?\d{3}/;
 /** A string, or a number. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)/g;
 
+const LONG_NUMBER = /\d[\d.]{15,}(?:[eE][+-]?\d+)?/g;
+
+/** Most long numbers are fractions that JavaScript wrote, and it writes those the same way again. */
+function mayChangeNumbers(json: string): boolean {
+  const changes = (digits: string) => String(Number(digits)) !== digits;
+  return /\d[eE][+-]?\d{3}/.test(json) || (json.match(LONG_NUMBER)?.some(changes) ?? false);
+}
+
 function pickedJson(json: string, selection: Selection): string {
-  const mark = INEXACT.test(json) ? crypto.randomUUID() : undefined;
+  const mark = mayChangeNumbers(json) ? crypto.randomUUID() : undefined;
   let value: unknown;
   try {
     value = JSON.parse(
@@ -122,6 +134,8 @@ function pickedValue(value: unknown, selection: Selection): unknown {
   if (selection === true) return value;
   if (Array.isArray(value)) return value.map((item) => pickedValue(item, selection));
   if (!isJsonObject(value)) return value;
-  const kept = [...selection].filter(([key]) => Object.hasOwn(value, key));
-  return Object.fromEntries(kept.map(([key, inner]) => [key, pickedValue(value[key], inner)]));
+  // With no prototype, `__proto__` is a key like any other.
+  const kept = (selection.has("__proto__") ? Object.create(null) : {}) as JsonObject;
+  for (const [key, inner] of selection) if (Object.hasOwn(value, key)) kept[key] = pickedValue(value[key], inner);
+  return kept;
 }
