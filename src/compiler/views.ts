@@ -33,7 +33,7 @@ async function isToolOption(lookup: Lookup, property: ast.Node): Promise<boolean
   const view = expected && (await (await lookup.checker.getNonNullableType(expected)).getProperty("view"));
   const type = view && (await lookup.typeOf(view));
   const symbols = type?.isUnionType() ? await Promise.all((await type.getTypes()).map((each) => each.getSymbol())) : [];
-  const declarations = await Promise.all(symbols.map((symbol) => symbol?.declarations[0]?.resolve()));
+  const declarations = await Promise.all(symbols.map(async (symbol) => symbol?.declarations[0]?.resolve()));
   return declarations.some((declaration) => markerOf(declaration) === "ComponentView");
 }
 
