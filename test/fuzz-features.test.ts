@@ -90,7 +90,10 @@ test("any path of a reshape either stops start-up with a reason, or fixes a valu
         .reshape("raw", { arguments: { [path]: { value: "FIXED" } } })
         .ready()
         .catch((error) => error);
-      if (fault) return expect(fault.message).toMatch(/server\.reshape\("raw"\): (?!Cannot read|.* is not a function)/);
+      if (fault) {
+        expect(fault.message).toMatch(/server\.reshape\("raw"\): (?!Cannot read|.* is not a function)/);
+        return;
+      }
       const client = await clientOf(server);
       for (const args of [{}, JSON.parse(`{${JSON.stringify(keys[0])}:${sent}}`)]) await client.callTool("raw", args);
       expect(received.length).toBeGreaterThan(0);

@@ -1,4 +1,4 @@
-// Unit test files share a process. This runs before each, so that none meets another's modules, clock or stubs.
+// Test files share a process. This runs before each, so that none meets another's modules, clock or stubs.
 import { vi } from "vitest";
 
 vi.resetModules();
