@@ -4,11 +4,11 @@
  */
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
-import { createRequire } from "node:module";
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { hashContent } from "../../compiler/hash.js";
 import { remember } from "../../compiler/memo.js";
+import { esbuild } from "../esbuild.js";
 import { findUp, isFile, readText } from "../files.js";
 
 export interface ResolverOptions {
@@ -66,9 +66,8 @@ function copyAsCommonJs(file: string, root: string): string {
   const copy = path.join(folder, `${path.parse(file).name}.${hashContent(source).slice(0, 12)}.cjs`);
   originalFolders.set(folder, path.dirname(file));
   if (fs.existsSync(copy)) return copy;
-  const { transformSync } = createRequire(import.meta.url)("esbuild") as typeof import("esbuild");
   const meta = { url: pathToFileURL(file).href, filename: file, dirname: path.dirname(file) };
-  const { code } = transformSync(source, {
+  const { code } = esbuild().transformSync(source, {
     format: "cjs",
     supported: { "dynamic-import": false },
     define: { "import.meta": JSON.stringify(meta) },

@@ -1,17 +1,14 @@
-import { createRequire } from "node:module";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Loader, TransformFailure, TransformOptions } from "esbuild";
 import { StartupError } from "../../protocol/errors.js";
 import { needsDecoratorMetadata, withDecoratorMetadata } from "../decorator-metadata.js";
 import { readEntry, writeEntry } from "../disk-cache.js";
+import { esbuild } from "../esbuild.js";
 import { isTypeScript, readText } from "../files.js";
 import { COMMONJS_GLOBALS, withCommonJsImports } from "./commonjs.js";
 import { preparedFor, type PreparedSource } from "./prepared.js";
 import { projectOf } from "./project.js";
-
-const require = createRequire(import.meta.url);
-const esbuild = () => require("esbuild") as typeof import("esbuild");
 
 /** A TypeScript, JSX or JSON file as an ES module for this version of Node, with its source map. */
 export function transpile(file: string): string {

@@ -1,6 +1,5 @@
 /** Bundles a view's component, with its framework, styles and images, for the browser. */
 import fs from "node:fs";
-import { createRequire } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import type { BuildFailure, BuildOptions, Message } from "esbuild";
@@ -10,6 +9,7 @@ import { StartupError } from "../../protocol/errors.js";
 import type { ViewBundle } from "../../schema/signature.js";
 import { findPackage } from "../build/packages.js";
 import { readEntry, writeEntry } from "../disk-cache.js";
+import { esbuild } from "../esbuild.js";
 import { describeFaults } from "../faults.js";
 import { findUp, isFile, isInPackage, readText } from "../files.js";
 import { projectOf } from "../loader/project.js";
@@ -132,11 +132,10 @@ function optionsFor(file: string, site: ViewSite): BuildOptions {
 }
 
 function build(file: string, options: BuildOptions, site: ViewSite): BundledView {
-  const { buildSync } = createRequire(import.meta.url)("esbuild") as typeof import("esbuild");
   const absolute = (name: string) => path.resolve(options.absWorkingDir!, name);
   let result;
   try {
-    result = buildSync(options);
+    result = esbuild().buildSync(options);
   } catch (error) {
     const { errors } = error as Partial<BuildFailure>;
     throw errors ? faultOf(errors, file, site) : error;
