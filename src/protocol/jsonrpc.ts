@@ -27,15 +27,11 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 /** A message up to this weight is parsed without asking whether there is room for it. */
 const LIGHT = 256 * 1024;
 
-/**
- * Reads one JSON-RPC message. Whatever is wrong with it comes back as an `invalid` message.
- * @param noRoom Says why a message of this weight must not be parsed now, if it must not.
- */
-export function parseMessage(
-  bytes: Uint8Array,
-  limits: Limits,
-  noRoom?: (weight: number) => ProtocolError | undefined,
-): Message {
+/** Says why a message of this weight must not be parsed now, if it must not. */
+export type NoRoom = (weight: number) => ProtocolError | undefined;
+
+/** Reads one JSON-RPC message. Whatever is wrong with it comes back as an `invalid` message. */
+export function parseMessage(bytes: Uint8Array, limits: Limits, noRoom?: NoRoom): Message {
   if (bytes.length > limits.maxMessageBytes) return tooLarge(guessId(bytes, bytes), limits);
   let text;
   try {
@@ -43,12 +39,17 @@ export function parseMessage(
   } catch {
     return invalid(guessId(bytes, bytes), "The message is not valid UTF-8.", ErrorCode.parse);
   }
+  return parseMessageText(text, limits, noRoom);
+}
+
+/** The same, for a message that is already decoded and is known not to be too long. */
+export function parseMessageText(text: string, limits: Limits, noRoom?: NoRoom): Message {
   const weight = weighMessage(text, limits.maxDepth);
   if (weight === Infinity) {
-    return invalid(guessId(bytes, bytes), `The message nests deeper than the limit of ${limits.maxDepth}.`);
+    return invalid(guessId(text, text), `The message nests deeper than the limit of ${limits.maxDepth}.`);
   }
   const error = weight > LIGHT ? noRoom?.(weight) : undefined;
-  if (error) return { kind: "invalid", id: guessId(bytes, bytes), error };
+  if (error) return { kind: "invalid", id: guessId(text, text), error };
   let value: unknown;
   try {
     value = JSON.parse(MANY_DIGITS.test(text) ? markLongIntegers(text) : text);
@@ -121,10 +122,10 @@ const LEADING_ID = new RegExp(String.raw`^\s*\{(?:${NEIGHBOUR},)*\s*${ID},`);
 const TRAILING_ID = new RegExp(String.raw`,\s*${ID}(?:,${NEIGHBOUR})*\}\s*$`);
 
 /** The id of a request that is refused unparsed, so that its client stops waiting. It is found at either end. */
-export function guessId(head: Uint8Array, tail: Uint8Array): RequestId | undefined {
-  const lenient = new TextDecoder();
-  const leading = LEADING_ID.exec(lenient.decode(head.subarray(0, ID_SEARCH_LENGTH)));
-  const id = (leading ?? TRAILING_ID.exec(lenient.decode(tail.subarray(-ID_SEARCH_LENGTH))))?.[1];
+export function guessId(head: Uint8Array | string, tail: Uint8Array | string): RequestId | undefined {
+  const part = (whole: Uint8Array | string, start: number, end?: number) =>
+    typeof whole === "string" ? whole.slice(start, end) : new TextDecoder().decode(whole.subarray(start, end));
+  const id = (LEADING_ID.exec(part(head, 0, ID_SEARCH_LENGTH)) ?? TRAILING_ID.exec(part(tail, -ID_SEARCH_LENGTH)))?.[1];
   return id?.startsWith('"') ? id.slice(1, -1) : id === undefined ? id : Number(id);
 }
 

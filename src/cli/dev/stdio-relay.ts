@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import readline from "node:readline";
-import { LineReader } from "../../transports/stdio/line-reader.js";
+import { type Line, LineReader } from "../../transports/stdio/line-reader.js";
 import { errorText, type Message, messageText, type RequestMessage } from "../../protocol/jsonrpc.js";
 import { DEFAULT_LIMITS } from "../../protocol/limits.js";
 import { type JsonObject, isJsonObject, type RequestId } from "../../protocol/messages.js";
@@ -30,7 +30,7 @@ export class StdioRelay implements Relay {
 
   /** Resolves when the client has sent its last message, and that has been passed on. */
   async serve(): Promise<void> {
-    const received: [Message, Buffer | undefined][] = [];
+    const received: [Message, Line | undefined][] = [];
     const reader = new LineReader(this.#limits, (message, line) => received.push([message, line]));
     const passOn = async () => {
       for (const [message, line] of received.splice(0)) this.#fromClient(message, line, await this.#reloader.serving());
@@ -64,7 +64,7 @@ export class StdioRelay implements Relay {
     return new Promise((resolve) => this.#repeated.set(id, resolve));
   }
 
-  #fromClient(message: Message, line: Buffer | undefined, current: Version): void {
+  #fromClient(message: Message, line: Line | undefined, current: Version): void {
     if (message.kind === "invalid") return send(errorText(message.id, message.error));
     const targets = targetsOf(message, current, this.#reloader);
     for (const part of partsOf(message)) {
@@ -150,7 +150,7 @@ function send(text: string): void {
   process.stdout.write(`${text}\n`);
 }
 
-function write({ process: { stdin } }: Version, line: string | Buffer): void {
+function write({ process: { stdin } }: Version, line: Line): void {
   stdin!.write(line);
   stdin!.write("\n");
 }

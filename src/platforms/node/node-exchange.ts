@@ -92,7 +92,8 @@ class NodeExchange implements Exchange {
       status,
       length > 0 ? { "content-type": "application/json", "content-length": String(length) } : emptyHeaders(status),
     );
-    this.#response.end(json);
+    // Text with one byte for each character is ASCII, which needs copying but no encoding.
+    this.#response.end(json, length === json?.length ? "latin1" : "utf8");
     this.#forgetWhenSent();
     if (length > LARGE_BYTES) this.#dropIfUnread();
   }

@@ -17,6 +17,8 @@ const KEPT_BYTES = 1 << 20;
 const LONG_STRING = 96;
 /** From this length on, a result that is one string is left to `JSON.stringify`. It needs no second form. */
 const LONG_RESULT = 4096;
+/** Up to this length, as for most numbers, a loop makes a string sooner than the native decoder does. */
+const SHORT_RESULT = 8;
 const NOT_PLAIN_ASCII = /[^ !#-[\]-~]/;
 /**
  * One character outside ASCII makes a whole reply several times slower to decode, join and encode again, so a reply
@@ -92,7 +94,17 @@ export class Writer {
 
   json(): string {
     if (this.plainAt === 0) return JSON.stringify(this.onlyString);
-    return fromUtf8.decode(this.plain.subarray(0, this.plainAt));
+    return (this.plainAt <= SHORT_RESULT && this.asciiJson()) || fromUtf8.decode(this.plain.subarray(0, this.plainAt));
+  }
+
+  /** Empty unless all that was written is ASCII. */
+  private asciiJson(): string {
+    let json = "";
+    for (let index = 0; index < this.plainAt; index++) {
+      if (this.plain[index]! >= 0x80) return "";
+      json += String.fromCharCode(this.plain[index]!);
+    }
+    return json;
   }
 
   /** The JSON string literal whose value is `json()`. */

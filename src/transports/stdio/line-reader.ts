@@ -1,7 +1,16 @@
-import { guessId, ID_SEARCH_LENGTH, type Message, parseMessage, tooLarge } from "../../protocol/jsonrpc.js";
+import { isAscii } from "node:buffer";
+import {
+  guessId,
+  ID_SEARCH_LENGTH,
+  type Message,
+  type NoRoom,
+  parseMessage,
+  parseMessageText,
+  tooLarge,
+} from "../../protocol/jsonrpc.js";
 import type { Limits } from "../../protocol/limits.js";
 
-type NoRoom = Parameters<typeof parseMessage>[2];
+export type Line = Buffer | string;
 
 const NEWLINE = 0x0a;
 const NOTHING = Buffer.alloc(0);
@@ -9,14 +18,14 @@ const NOTHING = Buffer.alloc(0);
 /** Cuts a byte stream into messages, one to a line. A line that is too long is refused at once, and never kept. */
 export class LineReader {
   readonly #limits: Limits;
-  readonly #receive: (message: Message, line?: Buffer) => void;
-  readonly #noRoom: NoRoom;
+  readonly #receive: (message: Message, line?: Line) => void;
+  readonly #noRoom: NoRoom | undefined;
   #pieces: Buffer[] = [];
   #size = 0;
   /** While a refused line is skipped: its last bytes, if its id is still unknown. */
   #skipping: { tail: Buffer | undefined } | undefined;
 
-  constructor(limits: Limits, receive: (message: Message, line?: Buffer) => void, noRoom?: NoRoom) {
+  constructor(limits: Limits, receive: (message: Message, line?: Line) => void, noRoom?: NoRoom) {
     this.#noRoom = noRoom;
     this.#limits = limits;
     this.#receive = receive;
@@ -24,14 +33,16 @@ export class LineReader {
 
   /** Reads lines for as long as `mayGoOn` says, and returns what is left unread. */
   push(chunk: Buffer, mayGoOn: () => boolean): Buffer | undefined {
+    const text = this.#textOf(chunk);
     for (let start = 0; start < chunk.length;) {
       if (!mayGoOn()) return chunk.subarray(start);
-      const end = chunk.indexOf(NEWLINE, start);
+      const end = text ? text.indexOf("\n", start) : chunk.indexOf(NEWLINE, start);
       if (end < 0) {
         this.#keep(chunk.subarray(start));
         break;
       }
-      this.#endLine(chunk.subarray(start, end));
+      if (text && text[start] === "{" && !this.#isInLine) this.#receiveText(text.slice(start, end));
+      else this.#endLine(chunk.subarray(start, end));
       start = end + 1;
     }
     return undefined;
@@ -42,9 +53,23 @@ export class LineReader {
     this.#endLine(NOTHING);
   }
 
+  get #isInLine(): boolean {
+    return this.#size > 0 || this.#skipping !== undefined;
+  }
+
+  /** Decoding a chunk costs less than decoding each of its lines. In ASCII, bytes and characters have the same places. */
+  #textOf(chunk: Buffer): string | undefined {
+    const isWorthIt = chunk.length <= this.#limits.maxMessageBytes && chunk.includes(NEWLINE);
+    return isWorthIt && isAscii(chunk) ? chunk.toString("latin1") : undefined;
+  }
+
+  #receiveText(line: string): void {
+    this.#receive(parseMessageText(line, this.#limits, this.#noRoom), line);
+  }
+
   #endLine(last: Buffer): void {
     let line = last;
-    if (this.#size > 0 || this.#skipping) {
+    if (this.#isInLine) {
       this.#keep(last);
       if (this.#skipping) return this.#endSkipping(this.#skipping.tail);
       line = this.#take(this.#size);
