@@ -64,7 +64,7 @@ function valueEncoder(signature: Signature, mask: MaskError): (value: unknown) =
 
   function read(out: Output): EncodedResult {
     const json = out.json();
-    const first = json[0];
+    const first = out.firstCharacter();
     const text = first === '"' ? json : first === "{" || first === "[" ? out.quotedJson() : `"${json}"`;
     return { text, structured: shape === "wrapped" ? `{"result":${json}}` : first === "{" ? json : undefined };
   }

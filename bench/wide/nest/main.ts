@@ -1,6 +1,7 @@
 // A Nest app with a guard and an interceptor. It listens on Express if it is given a port, and serves stdio if not.
 import * as nest from "@nestjs/common";
 import { NestFactory } from "@nestjs/core";
+import type { NestExpressApplication } from "@nestjs/platform-express";
 import type { Int } from "plainmcp";
 import { McpModule, runMcp, Tool } from "plainmcp/nest";
 import { countRows, listRows, type Row } from "./functions.js";
@@ -46,5 +47,7 @@ class Ledger {
 class AppModule {}
 
 const [port] = process.argv.slice(2);
-if (port) await (await NestFactory.create(AppModule, { logger: ["error"] })).listen(port, "127.0.0.1");
-else await runMcp(await NestFactory.createApplicationContext(AppModule, { logger: ["error"] }));
+if (port) {
+  const app = await NestFactory.create<NestExpressApplication>(AppModule, { logger: ["error"] });
+  await app.useBodyParser("json", { limit: "32mb" }).listen(port, "127.0.0.1");
+} else await runMcp(await NestFactory.createApplicationContext(AppModule, { logger: ["error"] }));

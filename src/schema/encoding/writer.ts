@@ -97,6 +97,11 @@ export class Writer {
     return (this.plainAt <= SHORT_RESULT && this.asciiJson()) || fromUtf8.decode(this.plain.subarray(0, this.plainAt));
   }
 
+  /** The first of `json()`. Reading it there would make V8 copy the whole of a long string. */
+  firstCharacter(): string {
+    return this.plainAt === 0 ? '"' : String.fromCharCode(this.plain[0]!);
+  }
+
   /** Empty unless all that was written is ASCII. */
   private asciiJson(): string {
     let json = "";
