@@ -2,9 +2,9 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { compile } from "../src/compiler/compile.js";
-import { faultsOf } from "../src/toolchain/faults.js";
-import { ROOT } from "./support/process.js";
+import { compile } from "../../src/compiler/compile.js";
+import { faultsOf } from "../../src/toolchain/faults.js";
+import { ROOT } from "../support/process.js";
 
 const pages = [
   "README.md",

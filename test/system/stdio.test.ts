@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { serveStdio, startNode } from "./support/process.js";
-import { enveloped, initialize, notification, request } from "./support/wire.js";
+import { serveStdio, startNode } from "../support/process.js";
+import { enveloped, initialize, notification, request } from "../support/wire.js";
 
 const start = (limits = {}) =>
   serveStdio("test/fixtures/workshop.ts", { env: { ...process.env, LIMITS: JSON.stringify(limits) } });

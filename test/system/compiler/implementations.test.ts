@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { compile } from "./compile.js";
-import { installed, makeProject } from "./fixtures/project.js";
+import { compile } from "../../../src/compiler/compile.js";
+import { installed, makeProject } from "../../../src/compiler/fixtures/project.js";
 
 const PRELUDE = `import { Server } from "plainmcp";
   const server = new Server({ name: "a" });

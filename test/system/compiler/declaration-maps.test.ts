@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { compile } from "./compile.js";
-import { makeProject, repository } from "./fixtures/project.js";
+import { compile } from "../../../src/compiler/compile.js";
+import { makeProject, repository } from "../../../src/compiler/fixtures/project.js";
 
 const LINE = `export interface Line {
   /** How many. @minimum 1 */

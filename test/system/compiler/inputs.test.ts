@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { afterAll, describe, expect, test } from "vitest";
-import { Compiler } from "./compile.js";
-import { makeProject } from "./fixtures/project.js";
-import { currentValue } from "./lookups.js";
+import { Compiler } from "../../../src/compiler/compile.js";
+import { makeProject } from "../../../src/compiler/fixtures/project.js";
+import { currentValue } from "../../../src/compiler/lookups.js";
 
 const compiler = new Compiler();
 afterAll(() => compiler.close());
