@@ -36,7 +36,8 @@ export interface Code extends Pick<Pending, "client" | "challenge" | "redirectUr
   id: string;
 }
 
-interface Parts {
+/** The parts of sign-in that its endpoints share. */
+export interface EndpointParts {
   issuer: string;
   config: ServerConfig;
   settings: Settings;
@@ -48,11 +49,11 @@ interface Parts {
 }
 
 export class AuthorizationEndpoints {
-  readonly #parts: Parts;
+  readonly #parts: EndpointParts;
   /** By what each is sealed into. The consent pages of one browser share a cookie, and each `state` has its own. */
   readonly #cookies: Record<"consent" | "state", BrowserCookie>;
 
-  constructor(parts: Parts) {
+  constructor(parts: EndpointParts) {
     this.#parts = parts;
     this.#cookies = {
       consent: new BrowserCookie(parts.issuer, "consent"),

@@ -1,15 +1,10 @@
 /** What a client calls by itself: the token endpoint, and revocation (RFC 7009). */
-import type { ServerConfig } from "../../../index.js";
 import type { AccessTokens } from "./access-tokens.js";
-import type { Admission } from "./admission.js";
-import type { Code } from "./authorization-endpoints.js";
-import type { Clients } from "./clients.js";
+import type { Code, EndpointParts } from "./authorization-endpoints.js";
 import { jsonReply, OAuthError, Params } from "./oauth-request.js";
-import type { Settings } from "./options.js";
 import type { User } from "./provider.js";
-import type { SignIn, SignInRecords } from "./records.js";
-import { digest, type Sealer } from "./sealer.js";
-import type { IdentityProviderClient } from "./upstream.js";
+import type { SignIn } from "./records.js";
+import { digest } from "./sealer.js";
 import { isExpiring, isSame, type UpstreamRefresher } from "./upstream-refresher.js";
 
 /** Clients refresh once for each call that waits, some of them minutes later. Only a later reuse is taken for theft. */
@@ -22,16 +17,8 @@ interface RefreshToken {
   generation: number;
 }
 
-interface Parts {
-  issuer: string;
-  config: ServerConfig;
-  settings: Settings;
-  sealer: Sealer;
-  clients: Clients;
-  upstream: IdentityProviderClient;
-  records: SignInRecords;
+interface Parts extends EndpointParts {
   refresher: UpstreamRefresher;
-  admission: Admission;
   accessTokens: AccessTokens;
 }
 
