@@ -8,6 +8,8 @@ import type { ServerCore } from "../../core/server-core.js";
 /** A smaller body is not counted, and a smaller reply fits in the socket's own buffer whether or not the client reads. */
 const LARGE_BYTES = COUNTED_FROM_BYTES - 1;
 
+const LONG_TEXT = 1 << 20;
+
 /** The last reply of each connection, until it has left. Node's own idea of an idle connection ignores unwritten bytes. */
 export const openReplies = new WeakMap<Socket, ServerResponse | undefined>();
 
@@ -87,13 +89,15 @@ class NodeExchange implements Exchange {
   }
 
   reply(status: number, json?: string): void {
-    const length = json === undefined ? 0 : Buffer.byteLength(json);
+    // Node would measure a long string a second time before it encodes it.
+    const body = json !== undefined && json.length > LONG_TEXT ? Buffer.from(json) : json;
+    const length = body === undefined ? 0 : Buffer.byteLength(body);
     this.#writeHead(
       status,
       length > 0 ? { "content-type": "application/json", "content-length": String(length) } : emptyHeaders(status),
     );
     // Text with one byte for each character is ASCII, which needs copying but no encoding.
-    this.#response.end(json, length === json?.length ? "latin1" : "utf8");
+    this.#response.end(body, length === json?.length ? "latin1" : "utf8");
     this.#forgetWhenSent();
     if (length > LARGE_BYTES) this.#dropIfUnread();
   }
