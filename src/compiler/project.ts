@@ -31,6 +31,7 @@ const isDeclarationFile = (file: string) => /\.d\.[cm]?ts$/.test(file);
 /** Returns a function that finds a file's project. Files of one project get the same object. */
 export function projectFinder(api: API, inputs: Inputs): (file: string) => Promise<Project> {
   const parse = memo((file: string) => parseConfig(api, file, inputs));
+  const filesOf = memo((config: ParsedCommandLine) => new Set(config.fileNames.map((name) => path.normalize(name))));
   const configured = memo((config: ParsedCommandLine) => configuredProject(config, inputs));
   const unconfigured = memo((directory: string) => unconfiguredProject(directory, inputs));
 
@@ -39,7 +40,7 @@ export function projectFinder(api: API, inputs: Inputs): (file: string) => Promi
     if (seen.has(configFile) || !inputs.has(configFile)) return undefined;
     seen.add(configFile);
     const config = await parse(configFile);
-    if (config.fileNames.some((name) => path.normalize(name) === file)) return config;
+    if (filesOf(config).has(file)) return config;
     for (const { path: target } of config.projectReferences ?? []) {
       const found = await owner(target.endsWith(".json") ? target : path.join(target, "tsconfig.json"), file, seen);
       if (found) return found;
