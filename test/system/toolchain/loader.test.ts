@@ -161,7 +161,9 @@ test("a source that is searched for an implementation, and that nothing imports,
   const { results } = await project.serve(run("server.ts"), { ping: {} });
 
   expect(results.ping.structuredContent).toEqual({ result: "pong" });
-  const entries = fs.readdirSync(project.cache).map((name) => project.read(`.cache/${name}`));
+  // Newer Nodes keep their compiled code in a folder there.
+  const files = fs.readdirSync(project.cache, { withFileTypes: true }).filter((entry) => entry.isFile());
+  const entries = files.map(({ name }) => project.read(`.cache/${name}`));
   expect(entries.join()).toContain("spare/29.ts");
   expect(entries.length).toBeLessThan(10);
 });

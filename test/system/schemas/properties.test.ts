@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { createDecoder } from "./decoder.js";
-import { createJsonEncoder, createResultEncoder, encodeJson } from "./encoder.js";
-import { picks, sample, types } from "./fixtures/arbitraries.js";
-import * as t from "./fixtures/types.js";
-import { inputSchema, outputSchema } from "./json-schema.js";
-import { ArgumentsError, ResultError } from "./problems.js";
+import { createDecoder } from "../../../src/schema/decoder.js";
+import { createJsonEncoder, createResultEncoder, encodeJson } from "../../../src/schema/encoder.js";
+import { picks, sample, types } from "../../../src/schema/fixtures/arbitraries.js";
+import * as t from "../../../src/schema/fixtures/types.js";
+import { inputSchema, outputSchema } from "../../../src/schema/json-schema.js";
+import { ArgumentsError, ResultError } from "../../../src/schema/problems.js";
 
 const SAMPLES_PER_TYPE = 20;
 const seeded = (numRuns) => ({ seed: 20_260_728, numRuns, endOnFailure: true });

@@ -7,8 +7,8 @@ import { type Context, Server } from "plainmcp";
 import { bearer } from "plainmcp/auth";
 import { listen } from "plainmcp/node";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { serveHttp } from "./support/process.js";
-import { allOf, httpClient, LEGACY, MODERN, post, request } from "./support/wire.js";
+import { serveHttp } from "../support/process.js";
+import { allOf, httpClient, LEGACY, MODERN, post, request } from "../support/wire.js";
 
 const JSON_ONLY = { "content-type": "application/json", accept: "application/json", "mcp-protocol-version": LEGACY };
 const call = (name, args = {}) => request("tools/call", { name, arguments: args });
