@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { Compiler } from "./compile.js";
-import { show } from "./fixtures/notation.js";
-import { installed, makeProject } from "./fixtures/project.js";
-import { currentValue } from "./lookups.js";
+import { Compiler } from "../../../src/compiler/compile.js";
+import { show } from "../../../src/compiler/fixtures/notation.js";
+import { installed, makeProject } from "../../../src/compiler/fixtures/project.js";
+import { currentValue } from "../../../src/compiler/lookups.js";
 
 const compiler = new Compiler();
 afterAll(() => compiler.close());
