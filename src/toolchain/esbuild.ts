@@ -1,7 +1,9 @@
+import { lazy } from "../compiler/memo.js";
+
 /**
  * esbuild, loaded on first use. Bundlers follow an imported `createRequire`, and would fail on esbuild's binary in any
  * project that bundles our default entry.
  */
-export function esbuild(): typeof import("esbuild") {
-  return process.getBuiltinModule("node:module").createRequire(import.meta.url)("esbuild") as typeof import("esbuild");
-}
+export const esbuild = lazy(
+  () => process.getBuiltinModule("node:module").createRequire(import.meta.url)("esbuild") as typeof import("esbuild"),
+);
