@@ -3,7 +3,9 @@
 const DATE = /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])/;
 const TIME = /(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?(?:z|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)$/iy;
 const MINUTES_PER_DAY = 1440;
-const MS_PER_400_YEARS = 146_097 * 86_400_000;
+export const MS_PER_DAY = 86_400_000;
+/** From 1 March of the year -400 to 1970-01-01. Counting from there keeps every number positive. */
+const EPOCH_DAY = 865_565;
 
 /** The number that the digits from `start` to `end` spell. Reading them in place is far faster than capturing them. */
 function digits(text: string, start: number, end: number): number {
@@ -15,12 +17,20 @@ function digits(text: string, start: number, end: number): number {
 /** The time value of UTC midnight on the date with which `text` begins, or NaN. */
 function startOfDay(text: string): number {
   if (!DATE.test(text)) return NaN;
-  // `Date.UTC` takes the years below 100 for the 1900s.
-  const year = digits(text, 0, 4) + 400;
-  const month = digits(text, 5, 7) - 1;
+  const year = digits(text, 0, 4);
+  const month = digits(text, 5, 7);
   const day = digits(text, 8, 10);
-  const time = Date.UTC(year, month, day);
-  return day <= 28 || time < Date.UTC(year, month + 1) ? time - MS_PER_400_YEARS : NaN;
+  const days = firstOfMonth(year, month) + day - 1;
+  return day <= 28 || days < firstOfMonth(year, month + 1) ? days * MS_PER_DAY : NaN;
+}
+
+/** Days from 1970-01-01 to the first of a month, where 13 is the next January. Faster than `Date.UTC`. */
+function firstOfMonth(year: number, month: number): number {
+  // Years that begin in March end with their leap day.
+  const years = year + (month < 3 ? 399 : 400);
+  const centuries = (years / 100) | 0;
+  const leapDays = (years >> 2) - centuries + (centuries >> 2);
+  return years * 365 + leapDays + (((153 * ((month + 9) % 12) + 2) / 5) | 0) - EPOCH_DAY;
 }
 
 /** Milliseconds from UTC midnight to the time that runs from `at` to the end of `text`, or NaN. */
@@ -29,7 +39,7 @@ function timeOfDay(text: string, at: number): number {
   if (!TIME.test(text)) return NaN;
   const { length } = text;
   let zoneAt = length - 1;
-  while (!"Zz+-".includes(text[zoneAt]!)) zoneAt--;
+  while (isDigitOrColon(text.charCodeAt(zoneAt))) zoneAt--;
   const offsetHours = zoneAt + 1 < length ? digits(text, zoneAt + 1, zoneAt + 3) : 0;
   const offsetMinutes = zoneAt + 3 < length ? digits(text, length - 2, length) : 0;
   const offset = (text[zoneAt] === "-" ? -1 : 1) * (offsetHours * 60 + offsetMinutes);
@@ -38,11 +48,18 @@ function timeOfDay(text: string, at: number): number {
   // A leap second can only end a UTC day.
   if (second === 60 && (minutes + 1) % MINUTES_PER_DAY !== 0) return NaN;
   const fractionEnd = Math.min(zoneAt, at + 12);
-  return (minutes * 60 + second) * 1000 + digits(text, at + 9, fractionEnd) * 10 ** (at + 12 - fractionEnd);
+  let milliseconds = digits(text, at + 9, fractionEnd);
+  for (let place = fractionEnd; place < at + 12; place++) milliseconds *= 10;
+  return (minutes * 60 + second) * 1000 + milliseconds;
+}
+
+function isDigitOrColon(code: number): boolean {
+  return code >= 0x30 && code <= 0x3a;
 }
 
 function instant(text: string): number {
-  return text.length > 10 && "Tt ".includes(text[10]!) ? startOfDay(text) + timeOfDay(text, 11) : NaN;
+  const separator = text[10];
+  return separator === "T" || separator === "t" || separator === " " ? startOfDay(text) + timeOfDay(text, 11) : NaN;
 }
 
 export function isDate(text: string): boolean {
@@ -71,8 +88,7 @@ export function isWritable(date: Date): boolean {
 
 /** The date that is `days` after 1970-01-01, from the year 0 on. Several times faster than the getters of `Date`. */
 export function calendarDate(days: number): { year: number; month: number; day: number } {
-  // Years that begin in March end with their leap day. Counting from the year -400 keeps every number positive.
-  const elapsed = (days | 0) + 865_565;
+  const elapsed = (days | 0) + EPOCH_DAY;
   const century = ((4 * elapsed + 3) / 146_097) | 0;
   const dayOfCentury = ((4 * elapsed + 3) % 146_097) >> 2;
   const yearOfCentury = ((4 * dayOfCentury + 3) / 1461) | 0;

@@ -3,7 +3,7 @@
  * filling two byte buffers costs far less than `JSON.stringify` of a cut copy and then of its output.
  */
 
-import { calendarDate } from "../dates.js";
+import { calendarDate, MS_PER_DAY } from "../dates.js";
 
 const utf8 = new TextEncoder();
 const fromUtf8 = new TextDecoder();
@@ -25,7 +25,6 @@ const NOT_PLAIN_ASCII = /[^ !#-[\]-~]/;
  * spells such characters as escapes for as long as there is at most one in this many bytes.
  */
 const BYTES_PER_ESCAPE = 16;
-const MS_PER_DAY = 86_400_000;
 
 /** Fixed JSON text, such as `,"name":`, ready to be copied eight bytes at a time. */
 export interface Piece {
