@@ -2,8 +2,9 @@
 import { toBase64, utf8OrUndefined } from "./bytes.js";
 import { isWritable } from "./dates.js";
 import { arrayEncoder, objectEncoder, tupleEncoder } from "./encoding/containers.js";
-import { type EncoderBuilder, type Encode, hasToJson, jsonOf, type Mismatch, Output } from "./encoding/encode.js";
+import { type EncoderBuilder, type Encode, type Mismatch, Output } from "./encoding/encode.js";
 import { enumEncoder, numberEncoder, stringEncoder } from "./encoding/scalars.js";
+import { hasToJson, jsonOf } from "./encoding/to-json.js";
 import { unionEncoder } from "./encoding/unions.js";
 import { encodeUntyped } from "./encoding/untyped.js";
 import { invalidResult, type ResultError } from "./problems.js";
@@ -158,7 +159,11 @@ function build(type: Resolved, builder: EncoderBuilder): Encode {
       return unionEncoder(type, wrongKind, builder);
     case "toJSON": {
       const encode = builder.encoderOf(type.json);
-      return (value, out) => (hasToJson(value) ? encode(jsonOf(value, out), out) : wrongKind);
+      return (value, out) => {
+        if (hasToJson(value)) return encode(jsonOf(value, out), out);
+        // The `toJSON` of the object that holds the value may have converted it already.
+        return (typeof value === "string" || typeof value === "number") && !encode(value, out) ? undefined : wrongKind;
+      };
     }
     case "any":
       return encodeUntyped;

@@ -8,6 +8,7 @@ import { isKnown } from "../hints/hint.js";
 import type { Lookup } from "../lookup.js";
 import { fieldsOf, hasModifier } from "../syntax.js";
 import type { Shape, TypeReader } from "./shape.js";
+import { toJsonOf } from "./to-json.js";
 
 /** What tells a decimal number, whose text is checked before a library may spend gigabytes on `1e999999999`. */
 const ARITHMETIC = ["toFixed", "plus", "times"];
@@ -18,9 +19,7 @@ export async function instanceShape(reader: TypeReader, type: CheckerType): Prom
   const { lookup, hints, references } = reader;
   const builtin = await lookup.builtinName(type);
   if (builtin) return builtin === "File" || builtin === "Blob" ? { type: fileType(builtin) } : undefined;
-  const symbols = await lookup.properties(type);
-  const method = references && symbols.find(({ name }) => name === "toJSON");
-  const toJSON = method && (await lookup.signatures(await lookup.typeOf(method))).at(0);
+  const toJSON = references && (await toJsonOf(lookup, type));
   const json = await toJSON?.getReturnType();
   if (!json || json.flags & (TypeFlags.Any | TypeFlags.Unknown)) return undefined;
   if (json.isObjectType() && (await json.getProperty("toJSON"))) return undefined;
@@ -33,6 +32,7 @@ export async function instanceShape(reader: TypeReader, type: CheckerType): Prom
   const hint = isKnown(accepted) ? accepted : await hintOfReturn(hints, await toJSON!.declaration?.resolve());
   const inner = await (await reader.child("", json, hint)).read();
   if (inner.unfit || !BUILDABLE_FROM.has(inner.type.kind)) return undefined;
+  const symbols = await lookup.properties(type);
   const isDecimal =
     inner.type.kind === "string" && ARITHMETIC.every((name) => symbols.some((each) => each.name === name));
   const reference = references!.toValue({ symbol: found.symbol, declaration: found.declaration, path: [] });

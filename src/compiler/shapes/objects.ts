@@ -14,17 +14,19 @@ import {
   withLost,
   withNotes,
 } from "../hints/hint.js";
+import { entityField, relationShape } from "./entities.js";
 import { errorKind, MASKED_ERROR } from "./errors.js";
 import { indexSignatures, joinIndexes } from "./index-signature.js";
 import { keys, property } from "../hints/members.js";
-import { hintOfAccepted, hintOfValue, hintOfReturn } from "../hints/inferred.js";
+import { hintOfAccepted, hintOfValue } from "../hints/inferred.js";
 import { isUndefined, type Lookup, unresolvedMessage } from "../lookup.js";
 import { type DocAnnotation, noteOf, strayConstraints } from "../comments/notes.js";
 import { markerOf } from "../markers.js";
 import { isInstalled, isPlatform } from "../packages.js";
 import { instanceShape } from "./instances.js";
 import { leftOut, transportMembers } from "./responses.js";
-import { ANY, type Child, composite, problemsOf, type Shape, type TypeReader, unfit } from "./shape.js";
+import { type Child, composite, problemsOf, type Shape, type TypeReader, unfit } from "./shape.js";
+import { toJsonShape } from "./to-json.js";
 import { basesOf, faultAt, fieldsOf, hasModifier, nameOf, quote, sourceOf } from "../syntax.js";
 import {
   classValidators,
@@ -78,7 +80,7 @@ export async function objectShape(reader: TypeReader, type: CheckerType, hint: T
   if (refusal) return unfit(refusal);
   const error = isInput ? undefined : await errorKind(lookup, type);
   if (error === "instance") return { type: MASKED_ERROR };
-  const toJSON = isInput ? undefined : await toJSONShape(reader, symbols);
+  const toJSON = isInput ? undefined : await toJsonShape(reader, type);
   if (toJSON) return toJSON;
   if (await lookup.builtinName(type).then((name) => name && symbols.some(isRequiredMethod))) {
     return unfit(
@@ -108,9 +110,18 @@ export async function objectShape(reader: TypeReader, type: CheckerType, hint: T
     type,
     hint,
   );
+  // A spread copy of an entity has its fields, but not its `toJSON`.
+  const isEntity = !isInput && isInstance && (await hasClass(lookup, type));
   const drafts = data.map(async (member) => {
     const rule = decorated?.rules.get(member.symbol.name);
-    const field = await fieldOf(reader, member, hint, isInstance, !isInput && rule && isComputed(rule, member));
+    const column = isInput ? undefined : await entityField(lookup, member.declarations);
+    if (column?.isHidden) return undefined;
+    const isMade = (!isInput && rule && isComputed(rule, member)) || (isEntity && column?.isComputed);
+    const field = await fieldOf(reader, member, hint, isInstance, isMade);
+    if (field && column?.isOptional) field.child.role = "optional";
+    if (field && column?.mayBeKey && !isMade)
+      field.child.read = await relationShape(reader, await lookup.typeOf(member.symbol));
+    if (field && column?.key && isEntity) field.name = column.key;
     // The value may be an instance of a class that leaves the field out.
     if (field && !isInput && (await reader.references?.mayExclude?.(type, field.name))) field.child.role = "optional";
     return field && rule ? underRule(reader, field, member, rule, isInstantiated) : field;
@@ -145,6 +156,11 @@ export async function objectShape(reader: TypeReader, type: CheckerType, hint: T
   const faults = [...(await declarationFaults(lookup, type)), ...(decorated?.faults ?? [])];
   const unfollowed = fields.some(({ hasLostSchema }) => hasLostSchema) ? [lostSchema(undefined)] : [];
   return { ...shape, name, origin: symbol, problems: [...problemsOf(faults), ...unfollowed] };
+}
+
+async function hasClass(lookup: Lookup, type: CheckerType): Promise<boolean> {
+  const symbols = await Promise.all((await lookup.constituents(type)).map((each) => each.getSymbol()));
+  return symbols.some((symbol) => symbol && symbol.flags & SymbolFlags.Class);
 }
 
 /** Whether a member is in the JSON. A field that class-transformer exposes may be a method, or private. */
@@ -184,16 +200,6 @@ async function refuse({ lookup }: TypeReader, type: CheckerType): Promise<string
   if (content)
     return `\`${await lookup.text(type)}\` is content, which can only be a whole result or in a list of content. Use \`Base64\` for bytes`;
   return undefined;
-}
-
-async function toJSONShape(reader: TypeReader, symbols: readonly Symbol[]): Promise<Shape | undefined> {
-  const { lookup, hints } = reader;
-  const method = symbols.find(({ name }) => name === "toJSON");
-  const signature = method && (await lookup.signatures(await lookup.typeOf(method))).at(0);
-  if (!signature) return undefined;
-  const hint = await hintOfReturn(hints, await signature.declaration?.resolve());
-  const child = await reader.child(".toJSON()", await signature.getReturnType(), hint);
-  return composite({ kind: "toJSON", json: ANY }, [child], ([json = ANY]) => ({ json }));
 }
 
 const isRequiredMethod = ({ flags }: Symbol) =>

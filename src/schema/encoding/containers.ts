@@ -6,6 +6,7 @@ import { childrenOf, type Definitions, optionsOf, tupleBounds, tupleSlot } from 
 import { ANY_KEY, type EncoderBuilder, type Encode, type Mismatch, type Output } from "./encode.js";
 import { pieceOf } from "./writer.js";
 import { serializedClassesOf, serializedForm } from "./serialized-classes.js";
+import { JSON_IS_NO_OBJECT, NOT_IN_JSON, visibleFields } from "./to-json.js";
 
 export function arrayEncoder(type: ArrayType, wrongKind: Mismatch, { encoderOf }: EncoderBuilder): Encode {
   const encodeItem = encoderOf(type.items);
@@ -83,8 +84,10 @@ export function objectEncoder(type: ObjectType, wrongKind: Mismatch, builder: En
 
   return (returned, out) => {
     if (typeof returned !== "object" || returned === null) return wrongKind;
-    const value = out.masked(returned);
-    if (fitsAnything && (type.map ? !(value instanceof Map) : isBuiltIn(value))) return wrongKind;
+    const whole = out.masked(returned);
+    if (fitsAnything && (type.map ? !(whole instanceof Map) : isBuiltIn(whole))) return wrongKind;
+    const value = visibleFields(whole, out);
+    if (!value) return JSON_IS_NO_OBJECT;
     const start = out.plainAt;
     const isSerialized = serializedClassesOf(value) !== undefined;
     for (let index = 0; index < members.length; index++) {
@@ -92,9 +95,10 @@ export function objectEncoder(type: ObjectType, wrongKind: Mismatch, builder: En
       const member = inherited || isSerialized ? readProperty(value, name) : (value as JsonObject)[name];
       if (member === undefined && omissible) {
         // Otherwise every object would fit a branch such as `{ error: unknown }`, and be cut down to nothing.
-        if (required && !(name in value)) return { key: name, inner: { demand: "be present" } };
+        if (required && !(name in whole || name in value)) return { key: name, inner: { demand: "be present" } };
         continue;
       }
+      if (member === undefined && value !== whole) return { key: name, inner: NOT_IN_JSON };
       if (partlyJson && isNotData(member) && out.attempt(encode, member)) continue;
       out.piece(out.plainAt === start ? first : later);
       const inner = encode(member, out);

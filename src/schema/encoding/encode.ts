@@ -121,12 +121,3 @@ export class Output extends Writer {
     this.byte(0x7d);
   }
 }
-
-export function hasToJson(value: unknown): value is { toJSON(): unknown } {
-  // An error's own `toJSON` would reveal what masking hides: Axios puts the request's headers in it.
-  return typeof (value as { toJSON?: unknown } | null | undefined)?.toJSON === "function" && !isError(value);
-}
-
-export function jsonOf(value: { toJSON(): unknown }, out: Output): unknown {
-  return out.recall("toJSON", value, () => value.toJSON());
-}

@@ -1,13 +1,15 @@
 /** A result as its function made it, less what its type cut. */
 import { isJsonObject, type JsonObject } from "../../protocol/messages.js";
 import { isError } from "../returned-errors.js";
-import { hasToJson } from "./encode.js";
+import { hasToJson } from "./to-json.js";
 
 /**
  * A copy of `value` with only the members that `json`, its encoded form, has. A `Date` stays a `Date`, and an instance
  * keeps its methods.
  */
 export function sentPart(value: unknown, json: unknown): unknown {
+  // They differ if a `toJSON` has masked the value.
+  if (typeof value !== "object" && typeof value === typeof json) return json;
   if (typeof value !== "object" || value === null || typeof json !== "object" || json === null) return value;
   if (isError(value)) return json;
   // Its members and those of its JSON need not correspond.

@@ -4,7 +4,8 @@ import type { ArrayType, ObjectType, TupleType, Type, UnionType } from "../signa
 import { childrenOf, findTag, onlyMatch, type Option, optionsOf, tupleSlot } from "../types.js";
 import { literals } from "../wording.js";
 import { entriesOf, mayBeAbsent, presentItems, readProperty } from "./containers.js";
-import { ANY_KEY, type EncoderBuilder, type Encode, hasToJson, jsonOf, type Mismatch, type Output } from "./encode.js";
+import { ANY_KEY, type EncoderBuilder, type Encode, type Mismatch, type Output } from "./encode.js";
+import { hasToJson, jsonOf, visibleFields } from "./to-json.js";
 import { encodeUntyped } from "./untyped.js";
 
 export function unionEncoder(type: UnionType, wrongKind: Mismatch, builder: EncoderBuilder): Encode {
@@ -51,7 +52,7 @@ function categoriesOf(option: Option): string[] {
     case "object":
       return [option.map ? "map" : "object"];
     case "toJSON":
-      return ["object"];
+      return ["object", "string", "number"];
     default:
       return [option.kind];
   }
@@ -91,7 +92,7 @@ function branchEncoder(branches: Option[], builder: EncoderBuilder): Encode {
 function keyTest(branch: Option, { definitions }: EncoderBuilder): (value: object) => boolean {
   if (branch.kind !== "object") return () => true;
   const needed = branch.properties.filter((property) => !mayBeAbsent(property, definitions));
-  return (value) => needed.every(({ name }) => name in value);
+  return (value) => needed.every(({ name }) => name in value) || hasToJson(value);
 }
 
 function depthOf(mismatch: Mismatch): number {
@@ -114,7 +115,8 @@ function encodeMerged(types: Type[], returned: unknown, out: Output, builder: En
   const objects = fitting.filter((option) => option.kind === "object");
   if (converted.length > 0 && hasToJson(value)) return encodeMerged(converted, jsonOf(value, out), out, builder);
   if (lists.length > 0) return mergeLists(lists, Array.from(value as Iterable<unknown>), out, builder);
-  if (objects.length > 1 && objects.length === fitting.length) return mergeObjects(objects, value, out, builder);
+  if (objects.length > 1 && objects.length === fitting.length)
+    return mergeObjects(objects, visibleFields(value, out)!, out, builder);
   return encoderOf(fitting.find(({ kind }) => kind !== "object") ?? fitting[0] ?? types[0]!)(value, out);
 }
 

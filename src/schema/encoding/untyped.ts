@@ -2,8 +2,9 @@
 import type { JsonObject } from "../../protocol/messages.js";
 import { toBase64 } from "../bytes.js";
 import { isWritable } from "../dates.js";
-import { ANY_KEY, hasToJson, type Mismatch, type Output } from "./encode.js";
+import { ANY_KEY, type Mismatch, type Output } from "./encode.js";
 import { serializedForm } from "./serialized-classes.js";
+import { hasToJson, jsonOf } from "./to-json.js";
 
 const NO_JSON_FORM: Mismatch = { demand: "have a JSON form" };
 
@@ -30,7 +31,7 @@ function encodeObject(value: unknown, out: Output): Mismatch | undefined {
   if (value instanceof Date) return isWritable(value) ? out.date(value) : { demand: "be a valid Date" };
   if (value instanceof Uint8Array) return out.string(toBase64(value));
   if (!hasToJson(value)) return encodeMembers(value as object, out);
-  const json = value.toJSON();
+  const json = jsonOf(value);
   return json === value ? encodeMembers(value, out) : encodeUntyped(json, out);
 }
 

@@ -1,6 +1,7 @@
 /** Gives a result the fields that class-transformer renames or computes. Those that it excludes are not in the type. */
 import type { JsonObject } from "../../protocol/messages.js";
 import { entriesOf, readProperty } from "../encoding/containers.js";
+import { hasToJson, jsonOf, visibleFields } from "../encoding/to-json.js";
 import { setOwn } from "../repairs.js";
 import type { ObjectType, Property, Serialized, Type } from "../signature.js";
 import { childrenOf, type Definitions, optionsOf, reaches } from "../types.js";
@@ -29,8 +30,7 @@ export function createSerializer(
     above.add(value);
     try {
       const converted = options.flatMap((option) => (option.kind === "toJSON" ? option.json : []));
-      if (converted.length > 0 && "toJSON" in value)
-        return { toJSON: () => inner((value as Date).toJSON(), converted) };
+      if (converted.length > 0 && hasToJson(value)) return { toJSON: () => inner(jsonOf(value), converted) };
       if (Array.isArray(value) || value instanceof Set) {
         const itemTypes = options.filter(({ kind }) => kind === "array" || kind === "tuple").flatMap(childrenOf);
         const items = Array.from(value, (item) => inner(item, itemTypes));
@@ -52,18 +52,20 @@ export function createSerializer(
     others: Type[],
     inner: (member: unknown, types: Type[]) => unknown,
   ) {
+    const fields = visibleFields(value);
+    if (!fields) return value;
     const all = objects.flatMap((object) => object.properties);
     const plains = new Map<string, JsonObject>();
     const result: JsonObject = {};
-    for (const [key, member] of others.length > 0 ? entriesOf(value) : [])
+    for (const [key, member] of others.length > 0 ? entriesOf(fields) : [])
       setOwn(result, key as string, inner(member, others));
     for (const name of new Set(all.map((property) => property.name))) {
       const namesakes = all.filter((property) => property.name === name);
       const serialized = namesakes.find((property) => appliesTo(value, property))?.serialized;
-      if (!serialized && !(name in value)) continue;
+      if (!serialized && !(name in value || name in fields)) continue;
       const member = serialized?.by
         ? plainOf(value, serialized.by, plains)[name]
-        : readProperty(value, serialized?.from ?? name);
+        : readProperty(fields, serialized?.from ?? name);
       setOwn(
         result,
         name,
