@@ -127,3 +127,15 @@ test("what is advertised", async () => {
   expect(tools.join.inputSchema.properties.member.required).toEqual(["joined"]);
   expect(tools.glob.description).toBe("Match '**/*.ts'.");
 });
+
+test("a @writeOnly property is taken, and never sent back", async () => {
+  interface Account {
+    name: string;
+    /** Chosen by the user. @writeOnly */
+    password: string;
+  }
+  const save = (account: Account) => ({ saved: account, length: account.password.length });
+  await using client = await connect(new Server({ name: "s" }).tool(save));
+  const { structuredContent } = await client.callTool("save", { account: { name: "ada", password: "hunter2" } });
+  expect(structuredContent).toEqual({ saved: { name: "ada" }, length: 7 });
+});

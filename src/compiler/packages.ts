@@ -67,3 +67,7 @@ export const isPlatform = (file: string): boolean =>
 
 /** A file that the author cannot edit. Workspace packages are links, whose real paths lie outside `node_modules`. */
 export const isInstalled = (file: string): boolean => file.includes("/node_modules/");
+
+/** The name of the installed package that a file is in. */
+export const packageOf = (file: string): string | undefined =>
+  /.*\/node_modules\/((?:@[^/]+\/)?[^/]+)\//.exec(file)?.[1];

@@ -17,7 +17,7 @@ const PARAMETER_TAGS = new Set(["param", "arg", "argument", "property", "prop"])
 const DEFAULT_TAGS = new Set(["default", "defaultValue"]);
 /** Only these start a tag in the middle of a line, where `@alice` is more likely a word. */
 const INLINE_TAGS =
-  /^(?:param|returns?|description|default|defaultValue|example|deprecated|throws|type|typedef|property|internal)$/;
+  /^(?:param|returns?|description|default|defaultValue|example|deprecated|throws|type|typedef|property|internal|writeOnly)$/;
 
 /** @param comment The comment with its delimiters. */
 export function parseDocComment(comment: string): DocComment {

@@ -20,6 +20,10 @@ export interface DocAnnotation {
   faults: Diagnostic[];
   /** The faults are about a name that cannot be resolved, so the checker's type means nothing. */
   isUnresolved?: true;
+  /** The declaration is one of this library's type tags, whose comments are about the tag and not the value. */
+  library?: "typia" | "deepkit";
+  /** The property may be sent in, but never back. */
+  isWriteOnly?: true;
 }
 
 interface Comment {
@@ -28,18 +32,22 @@ interface Comment {
 }
 
 const COMMENT = /\/\/.*|\/\*[^]*?\*\//g;
+const TAG_LIBRARY = /\/node_modules\/@?(typia|deepkit)\//;
 const ABOUT_SOMETHING_ELSE = /@(?:file|fileoverview|license|packageDocumentation|typedef|callback|import)\b/;
 
 export const noteOf = weakMemo((node: ast.Node): DocAnnotation => {
   const { fileName } = node.getSourceFile();
   const note: DocAnnotation = { name: nameOf(node), constraints: [], faults: [] };
   if (isPlatform(fileName) || markerOf(node)) return note;
+  const library = isAlias(node) ? (TAG_LIBRARY.exec(fileName)?.[1] as DocAnnotation["library"]) : undefined;
+  if (library) return { ...note, library };
   note.faults.push(...removedTagFaults(node));
   for (const { start, text } of docCommentsOf(node)) {
     const doc = parseDocComment(text);
     const description = isTagged(node) ? [...doc.parameters.values()][0] : doc.description;
     Object.assign(note, { description: description ?? note.description, parameters: doc.parameters });
     note.default = defaultTag(doc) ?? note.default;
+    if (doc.tags.some((tag) => /^writeOnly$/i.test(tag.name) && tag.text !== "false")) note.isWriteOnly = true;
     for (const tag of doc.tags.filter(({ name }) => isConstraintLike(name))) {
       const read = readConstraint(tag.name, tag.text, sourceOf(node, start + text.indexOf(`@${tag.name}`)));
       if ("value" in read) note.constraints.push(read);

@@ -5,7 +5,9 @@ import type { JsonValue, Type } from "../../schema/signature.js";
 import { literalValue } from "../defaults.js";
 import { UNKNOWN } from "../hints/hint.js";
 import { isUndefined, type Lookup } from "../lookup.js";
-import { fieldsOf, findAll, nameOf } from "../syntax.js";
+import { packageOf } from "../packages.js";
+import { fieldsOf, nameOf } from "../syntax.js";
+import { packageDecorators } from "../validators/decorators.js";
 import { ANY, type Child, composite, type TypeReader } from "./shape.js";
 
 export interface EntityField {
@@ -20,33 +22,24 @@ export interface EntityField {
   key: string | undefined;
 }
 
-const ORM_FILE = /\/node_modules\/(typeorm|@mikro-orm)\//;
+const ORM = /^(?:typeorm$|@mikro-orm\/)/;
 const RELATION = /^(?:One|Many)To(?:One|Many)$/;
 
 /** Nothing unless one of a field's declarations has such a decorator. */
 export async function entityField(lookup: Lookup, declarations: ast.Node[]): Promise<EntityField | undefined> {
-  const modifiers = declarations.flatMap((each) => (each as { modifiers?: readonly ast.Node[] }).modifiers ?? []);
-  const calls = modifiers
-    .filter(ast.isDecorator)
-    .flatMap(({ expression }) => findAll(expression, ast.isCallExpression));
+  const decorators = (await packageDecorators(lookup, declarations)).filter(({ library }) => ORM.test(library));
+  if (decorators.length === 0) return undefined;
+  const relation = decorators.find(({ name }) => RELATION.test(name));
   const options = new Map<string | undefined, JsonValue | undefined>();
-  let library: string | undefined;
-  let isRelation = false;
-  for (const call of calls) {
-    const target = await lookup.declarationAt(call.expression);
-    const found = target && ORM_FILE.exec(target.getSourceFile().fileName)?.[1];
-    if (!found) continue;
-    library = found;
-    isRelation ||= RELATION.test(nameOf(target) ?? "");
-    for (const option of call.arguments.filter(ast.isObjectLiteralExpression).flatMap(({ properties }) => properties))
+  for (const literal of decorators.flatMap(({ call }) => call.arguments.filter(ast.isObjectLiteralExpression))) {
+    for (const option of literal.properties)
       options.set(nameOf(option), await literalValue(lookup, fieldsOf(option).initializer));
   }
-  if (!library) return undefined;
   const key = options.get("serializedName");
   return {
     isHidden: options.get("hidden") === true,
-    isOptional: isRelation || options.get("select") === false || options.get("lazy") === true,
-    mayBeKey: isRelation && library === "@mikro-orm",
+    isOptional: relation !== undefined || options.get("select") === false || options.get("lazy") === true,
+    mayBeKey: relation !== undefined && relation.library !== "typeorm",
     isComputed: options.has("serializer"),
     key: typeof key === "string" ? key : undefined,
   };
@@ -77,7 +70,7 @@ async function heldBy(lookup: Lookup, type: CheckerType, wrapper: RegExp): Promi
   for (const part of (await lookup.constituents(type)).toReversed()) {
     const symbol = await part.getSymbol();
     const isWrapper =
-      symbol && wrapper.test(symbol.name) && symbol.declarations.some(({ path }) => ORM_FILE.test(path));
+      symbol && wrapper.test(symbol.name) && symbol.declarations.some(({ path }) => ORM.test(packageOf(path) ?? ""));
     if (isWrapper && part.isTypeReference()) return (await lookup.checker.getTypeArguments(part))[0];
   }
   return undefined;

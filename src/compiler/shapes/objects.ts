@@ -39,6 +39,7 @@ import {
 } from "../validators/classes.js";
 import { isDeclaredBySchema } from "../validators/origins.js";
 import { lostSchema, withoutSchemas } from "../validators/schemas.js";
+import { tsedProblems, TYPIA_TAG } from "../validators/library-rules.js";
 
 interface Member {
   symbol: Symbol;
@@ -155,7 +156,12 @@ export async function objectShape(reader: TypeReader, type: CheckerType, hint: T
   const name = (await type.getAliasSymbol())?.name ?? (symbol?.name.startsWith("__") ? undefined : symbol?.name);
   const faults = [...(await declarationFaults(lookup, type)), ...(decorated?.faults ?? [])];
   const unfollowed = fields.some(({ hasLostSchema }) => hasLostSchema) ? [lostSchema(undefined)] : [];
-  return { ...shape, name, origin: symbol, problems: [...problemsOf(faults), ...unfollowed] };
+  const unenforced = await tsedProblems(
+    lookup,
+    data.flatMap(({ declarations }) => declarations),
+    isInput,
+  );
+  return { ...shape, name, origin: symbol, problems: [...problemsOf(faults), ...unfollowed, ...unenforced] };
 }
 
 async function hasClass(lookup: Lookup, type: CheckerType): Promise<boolean> {
@@ -165,6 +171,7 @@ async function hasClass(lookup: Lookup, type: CheckerType): Promise<boolean> {
 
 /** Whether a member is in the JSON. A field that class-transformer exposes may be a method, or private. */
 function travels(member: Member, decorated: Decorated | undefined, isInput: boolean): boolean {
+  if (!isInput && member.declarations.some((each) => noteOf(each).isWriteOnly)) return false;
   const rule = decorated?.rules.get(member.symbol.name);
   if (!rule) return isData(member);
   if (rule.isExcluded) return false;
@@ -216,6 +223,7 @@ const isHidden = ({ symbol, declarations }: Member) =>
 function isData(member: Member): boolean {
   const { escapedName, name, flags, declarations } = member.symbol;
   const isSymbolKeyed = String(escapedName).startsWith("__@");
+  if (name === TYPIA_TAG) return false;
   const isWriteOnly = (flags & SymbolFlags.Accessor) === SymbolFlags.SetAccessor;
   // An error's stack is for the log, never for the client.
   const isStack = name === "stack" && declarations.some(({ path }) => isPlatform(path));

@@ -18,6 +18,7 @@ import { quote } from "../syntax.js";
 import { unionOf } from "./union.js";
 import type { References } from "../validators/references.js";
 import { lostSchema, SchemaShapes, withoutSchemas } from "../validators/schemas.js";
+import { deepkitProblems, withTypiaTags } from "../validators/library-rules.js";
 
 export class ShapeReader implements TypeReader {
   readonly lookup: Lookup;
@@ -106,16 +107,22 @@ export class ShapeReader implements TypeReader {
   ): Promise<Shape> {
     const shape: Shape = opened ? { type: opened } : await this.#plain(type, hint);
     const [branch] = hint;
-    const constrained = constrain(shape.type, branch ? constraintsOf(branch) : []);
+    const tagged = this.isInput ? await withTypiaTags(this.lookup, type, shape.type) : undefined;
+    const constrained = constrain(tagged?.type ?? shape.type, branch ? constraintsOf(branch) : []);
     const applicable = lost?.filter((each) => "name" in each).find((each) => !each.within && fits(each, shape.type));
     const mayHaveRules = this.#schemas && !shape.children && !/^(?:enum|boolean|null|undefined)$/.test(shape.type.kind);
     const unfollowed = mayHaveRules ? lost?.find((each) => "schemaType" in each) : undefined;
     return {
       ...shape,
-      name: shape.name ?? branch?.notes.findLast((note) => note.name)?.name,
+      name: shape.name ?? branch?.notes.findLast((note) => note.name && !note.library)?.name,
       type: describe(constrained.type, describingNote(hint, common)?.description),
       problems: [
         ...(shape.problems ?? []),
+        ...(tagged?.problems ?? []),
+        ...deepkitProblems(
+          hint.flatMap(({ notes }) => notes),
+          this.isInput,
+        ),
         ...problemsOf(constrained.faults),
         ...(applicable ? [lostProblem(applicable)] : []),
         ...(unfollowed ? [lostSchema(unfollowed.schemaType)] : []),

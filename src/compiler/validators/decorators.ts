@@ -2,8 +2,8 @@
 import * as ast from "typescript/ast";
 import type { Lookup } from "../lookup.js";
 import { memo, weakMemo } from "../memo.js";
-import { dependsOn, isInstalled } from "../packages.js";
-import { basesOf, fieldsOf, findAll, unwrap } from "../syntax.js";
+import { dependsOn, isInstalled, packageOf } from "../packages.js";
+import { basesOf, fieldsOf, findAll, nameOf, unwrap } from "../syntax.js";
 
 export type DecoratorLibrary = "class-validator" | "class-transformer";
 
@@ -19,8 +19,7 @@ const LIBRARY_FILE = /\/node_modules\/(class-validator|class-transformer)\//;
 export const decoratorsOn = weakMemo((lookup: Lookup) =>
   memo(async (declaration: ast.Node): Promise<Decorator[]> => {
     const found: Decorator[] = [];
-    const written = (declaration as { modifiers?: readonly ast.Node[] }).modifiers?.filter(ast.isDecorator) ?? [];
-    const pending = new Set<ast.Node>(written.map(({ expression }) => unwrap(expression)));
+    const pending = new Set(writtenOn(declaration));
     for (const node of pending) {
       const calls = findAll(node, ast.isCallExpression);
       for (const callee of ast.isIdentifier(node) ? [node] : calls.map(({ expression }) => expression)) {
@@ -37,6 +36,21 @@ export const decoratorsOn = weakMemo((lookup: Lookup) =>
     return found;
   }),
 );
+
+/** The decorators on a field that a package declares, by the names that it gives them. */
+export async function packageDecorators(lookup: Lookup, declarations: ast.Node[]) {
+  const calls = declarations.flatMap(writtenOn).flatMap((node) => findAll(node, ast.isCallExpression));
+  const targets = await Promise.all(calls.map((call) => lookup.declarationAt(call.expression)));
+  return calls.flatMap((call, index) => {
+    const library = packageOf(targets[index]?.getSourceFile().fileName ?? "");
+    return library ? [{ library, name: nameOf(targets[index]) ?? "", call }] : [];
+  });
+}
+
+function writtenOn(declaration: ast.Node): ast.Node[] {
+  const { modifiers = [] } = declaration as { modifiers?: readonly ast.Node[] };
+  return modifiers.filter(ast.isDecorator).map(({ expression }) => unwrap(expression));
+}
 
 /** The class that declares a field, a method or a constructor's parameter property. */
 export function classOf({ parent }: ast.Node): ast.Node | undefined {

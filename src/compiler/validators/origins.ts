@@ -7,6 +7,7 @@ import { isUndefined, type Lookup } from "../lookup.js";
 import { remember, weakMemo } from "../memo.js";
 import { isInstalled } from "../packages.js";
 import { fieldsOf, findAll, isAlias, isReference, nameOf, textOf } from "../syntax.js";
+import { classOf } from "./decorators.js";
 import { appliesGenericToSchema, isOtherSchemaType, isTypeBoxType, TYPE_PROPERTY } from "./other-libraries.js";
 
 /** The aliases through which libraries give a schema's type: `z.infer`, `v.InferInput`, `StandardSchemaV1.InferOutput`. */
@@ -68,7 +69,33 @@ const literalOf = (node: ast.Node) => (ast.isLiteralTypeNode(node) ? textOf(node
 
 /** What the type at `node` comes from. It has no `value` if the schema is known only by its type. */
 export async function originOf(lookup: Lookup, node: ast.Node, scope: Scope): Promise<SchemaOrigin | undefined> {
-  return (await runnableOrigin(lookup, node, scope)) ?? otherOrigin(lookup, node, scope);
+  return (
+    (await runnableOrigin(lookup, node, scope)) ?? (await dtoOrigin(lookup, node)) ?? otherOrigin(lookup, node, scope)
+  );
+}
+
+/** A class that extends nestjs-zod's `createZodDto(schema)`, and adds no field. It keeps the schema as a static. */
+async function dtoOrigin(lookup: Lookup, node: ast.Node): Promise<SchemaOrigin | undefined> {
+  const symbol = isReference(node) ? await lookup.referredTo(node) : undefined;
+  if (!symbol || !(symbol.flags & SymbolFlags.Class)) return undefined;
+  const statics = await lookup.typeOf(symbol);
+  if (!(await lookup.properties(statics)).some(({ name }) => name === "isZodDto")) return undefined;
+  const [schema, type, [declaration]] = await Promise.all([
+    typeAtPath(lookup, statics, ["schema"]),
+    lookup.typeAt(node),
+    lookup.declarations(symbol),
+  ]);
+  const sides = schema && (await sidesOf(lookup, schema));
+  const fields = (await Promise.all((await lookup.properties(type)).map(lookup.declarations))).flat();
+  if (!sides || !declaration || fields.some(classOf)) return undefined;
+  return {
+    node,
+    value: { symbol, declaration, path: ["schema"] },
+    gives: "output",
+    path: [],
+    type,
+    input: sides.input,
+  };
 }
 
 /** The origin of a type that comes from a schema of a library that is no Standard Schema. */

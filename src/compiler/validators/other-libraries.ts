@@ -2,7 +2,7 @@
 import type * as ast from "typescript/ast";
 import { type Symbol, SymbolFlags, type Type } from "typescript/async";
 import { isBuiltin, type Lookup } from "../lookup.js";
-import { isInstalled } from "../packages.js";
+import { isInstalled, packageOf } from "../packages.js";
 
 const TYPEBOX = /\/node_modules\/(?:@sinclair\/)?typebox\//;
 
@@ -31,8 +31,6 @@ const SCHEMA_GENERIC =
 
 /** Generics that describe a row or what a call gives back, which is no rule for a caller. */
 const RESULT_GENERIC = /Model|Output|Payload|Response|Result/;
-
-const packageOf = (file: string) => /.*\/node_modules\/((?:@[^/]+\/)?[^/]+)\//.exec(file)?.[1];
 
 export async function isOtherSchemaType(lookup: Lookup, type: Type): Promise<boolean> {
   const [member] = await lookup.members(type);

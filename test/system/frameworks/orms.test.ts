@@ -154,7 +154,7 @@ const _id = "65e11a800000000000000001";
 const user = { id: 1, card: "4242", joined };
 
 describe("the models of an ORM, as results", () => {
-  const project = packedProject(path.join(import.meta.dirname, "orms"), FILES, afterAll);
+  const project = packedProject(path.join(import.meta.dirname, "libraries"), FILES, afterAll);
   const closers = [];
   let served;
   beforeAll(async () => {
