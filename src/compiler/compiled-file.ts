@@ -50,8 +50,14 @@ export interface SharedValues {
   key: string;
   /** The schemas and the decorated classes that it does not export. */
   names: string[];
-  /** The classes whose instances class-transformer has a say in, each with the fields that it excludes or transforms. */
-  serialized: { name: string; redacted: string[] }[];
+}
+
+/** How a module comes to load class-transformer. */
+export interface TransformerUse {
+  /** The module is to import the library, and hand it to the runtime. */
+  isImported: boolean;
+  /** A package that it imports, and that has a copy which the module cannot import. */
+  hiddenIn?: string | undefined;
 }
 
 /** One `view: () => import("./x.js")`. */
@@ -72,6 +78,7 @@ export interface CompiledFile {
   /** The module's exported functions, as if its namespace were passed to `server.tools`. Only when asked for. */
   exports?: CompiledCall;
   shared?: SharedValues;
+  transformer?: TransformerUse;
   /** Present if the file gives a tool a view. A table or a chart adds nothing to the list. */
   views?: ViewSite[];
 }

@@ -334,8 +334,11 @@ export interface Attachment {
   isAmbiguous?: boolean;
 }
 
-/** `globalThis[Symbol.for(SERIALIZED_CLASSES)]` lists, as functions, each class with class-transformer's decorators. */
-export const SERIALIZED_CLASSES = "plainmcp.serializedClasses";
+/** `globalThis[Symbol.for(TRANSFORMER_LIBRARIES)]` lists functions that give class-transformer as a module imports it. */
+export const TRANSFORMER_LIBRARIES = "plainmcp.transformerLibraries";
+
+/** `globalThis[Symbol.for(TRANSFORMER_USERS)]` names the packages whose own class-transformer a bundler may have hidden. */
+export const TRANSFORMER_USERS = "plainmcp.transformerUsers";
 
 /** `globalThis[Symbol.for(TRANSFORMER_SOURCES)]` lists functions that give the loaded copies of class-transformer. */
 export const TRANSFORMER_SOURCES = "plainmcp.transformerSources";

@@ -24,8 +24,8 @@ const ATTACH = "__plainmcpAttach";
 const MAP_COMMENT = /\n\/\/# sourceMappingURL=\S*\s*$/;
 
 /** Whether anything is to be put into a file. */
-export function needsInjecting({ calls, exports, shared, views }: CompiledFile): boolean {
-  return calls.length > 0 || shared !== undefined || views !== undefined || Boolean(exports?.references?.length);
+export function needsInjecting({ calls, exports, shared, transformer, views }: CompiledFile): boolean {
+  return calls.length > 0 || Boolean(shared ?? transformer ?? views ?? exports?.references?.length);
 }
 
 /** `code` with its signatures in it, and the ways to the values that they need. */

@@ -1,7 +1,12 @@
 /** The code through which a file reaches the schemas and classes that its signatures need, and offers its own. */
 import type { CompiledFile } from "../compiler/compiled-file.js";
 import { hashContent } from "../compiler/hash.js";
-import { EXPORTED_REFERENCES, SERIALIZED_CLASSES, type ValueAddress } from "../schema/signature.js";
+import {
+  EXPORTED_REFERENCES,
+  TRANSFORMER_LIBRARIES,
+  TRANSFORMER_USERS,
+  type ValueAddress,
+} from "../schema/signature.js";
 
 /** `source` is TypeScript or JavaScript that a loader or a bundler will read. The others are what `tsc` has emitted. */
 export type ModuleFormat = "source" | "module" | "commonjs";
@@ -10,11 +15,15 @@ export type ModuleFormat = "source" | "module" | "commonjs";
 const SHARED = "plainmcp.shared";
 const SHARE = "__plainmcpShare";
 
+/** A function that no bundler leaves as it is: each drops either the comment, the dead branch or the odd spacing. */
+const UNBUNDLED = "()  =>  { if (false)  { /**/ return  0; } }";
+
 /** A shebang, and then the comments and directives, which mean something only ahead of all other code. */
 const PROLOGUE = /^(?:#!.*)?(?:\s|\/\/.*|\/\*[^]*?\*\/|(["'])use [\w ]+\1;?)*/;
 
 const nameFor = (kind: string, of: unknown) =>
   `__plainmcp${kind}_${hashContent(JSON.stringify(of)).slice(0, 8).replace(/\W/g, "$")}`;
+const append = (list: string, item: string) => `(globalThis[Symbol.for("${list}")] ??= []).push(${item});`;
 const access = (names: string[]) => names.map((name) => `[${JSON.stringify(name)}]`).join("");
 const chain = ([root, ...names]: string[]) => root + access(names);
 
@@ -30,12 +39,15 @@ export function referenceList(addresses: ValueAddress[]): string {
 export const prologueEnd = (code: string) => PROLOGUE.exec(code)![0].length;
 
 /** The call that shares a file's values. It comes first, since the file may start its server before its own end. */
-export function sharing(code: string, { shared }: CompiledFile): [offset: number, text: string][] {
-  return shared ? [[prologueEnd(code), `;${SHARE}();`]] : [];
+export function sharing(code: string, { shared, transformer }: CompiledFile): [offset: number, text: string][] {
+  return shared || transformer ? [[prologueEnd(code), `;${SHARE}();`]] : [];
 }
 
 /** What to append to the file. It holds only imports and function declarations, which are hoisted. */
-export function referenceDeclarations({ calls, exports, shared }: CompiledFile, format: ModuleFormat): string {
+export function referenceDeclarations(
+  { calls, exports, shared, transformer }: CompiledFile,
+  format: ModuleFormat,
+): string {
   const all = [...calls.flatMap((call) => call.arguments.map(({ compiled }) => compiled)), exports];
   const addresses = all.flatMap((compiled) => compiled?.references ?? []).filter((address) => address.in !== "scope");
   const lines = new Set<string>();
@@ -60,19 +72,16 @@ export function referenceDeclarations({ calls, exports, shared }: CompiledFile, 
   for (const address of addresses) lines.add(`function ${nameFor("Value", address)}() { return ${valueAt(address)}; }`);
   if (exports?.references?.length)
     lines.add(`export function ${EXPORTED_REFERENCES}() { return ${referenceList(exports.references)}; }`);
+  const steps: string[] = [];
   if (shared) {
     const getters = shared.names.map((name) => `["${name}"]: () => ${name}`);
-    const classes = shared.serialized.map(
-      ({ name, redacted }) =>
-        `() => [${name}, ${moduleOf("class-transformer")}.instanceToPlain, (name) => ${JSON.stringify(redacted)}.includes(name)]`,
-    );
-    const steps = [
-      getters.length > 0
-        ? `(globalThis[Symbol.for("${SHARED}")] ??= {})["${shared.key}"] = { ${getters.join(", ")} };`
-        : "",
-      classes.length > 0 ? `(globalThis[Symbol.for("${SERIALIZED_CLASSES}")] ??= []).push(${classes.join(", ")});` : "",
-    ];
-    lines.add(`function ${SHARE}() { ${steps.join(" ")} }`);
+    steps.push(`(globalThis[Symbol.for("${SHARED}")] ??= {})["${shared.key}"] = { ${getters.join(", ")} };`);
   }
+  if (transformer?.isImported) steps.push(append(TRANSFORMER_LIBRARIES, `() => ${moduleOf("class-transformer")}`));
+  if (transformer?.hiddenIn) {
+    const isBundled = `String(${UNBUNDLED}) !== "${UNBUNDLED}"`;
+    steps.push(`if (${isBundled}) ${append(TRANSFORMER_USERS, JSON.stringify(transformer.hiddenIn))}`);
+  }
+  if (steps.length > 0) lines.add(`function ${SHARE}() { ${steps.join(" ")} }`);
   return [...lines].map((line) => `// @ts-ignore\n${line}\n`).join("");
 }

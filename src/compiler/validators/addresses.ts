@@ -10,7 +10,7 @@ import { installedFrom, isInstalled, packageRoot } from "../packages.js";
 import { findAll, nameOf } from "../syntax.js";
 import { moduleKey } from "./module-key.js";
 import type { Declared, LibraryExport, References } from "./references.js";
-import { isExported, scopeOf, sharedDeclarations, sharedValues } from "./shared.js";
+import { isExported, scopeOf, sharedDeclarations, sharedValues, usesTransformer } from "./shared.js";
 
 /** Where the references are evaluated. */
 interface Place {
@@ -42,12 +42,18 @@ export async function withReferences(
     );
     return { ...call, arguments: await Promise.all(all) };
   });
-  const [addressed, exports, shared] = await Promise.all([
+  const [addressed, exports, shared, isImported] = await Promise.all([
     Promise.all(calls),
     compiled.exports && withAddresses(lookup, references, compiled.exports, { file }),
     sharedValues(lookup, file),
+    usesTransformer(lookup, file),
   ]);
-  return { calls: addressed, ...(exports && { exports }), ...(shared && { shared }) };
+  return {
+    calls: addressed,
+    ...(exports && { exports }),
+    ...(shared && { shared }),
+    ...(isImported && { transformer: { isImported } }),
+  };
 }
 
 /** Each reference that has no address is a fault. */

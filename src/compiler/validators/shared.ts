@@ -4,7 +4,6 @@ import type { SharedValues } from "../compiled-file.js";
 import type { Lookup } from "../lookup.js";
 import { installedFrom } from "../packages.js";
 import { basesOf, fieldsOf, findAll, hasModifier, nameOf } from "../syntax.js";
-import { outputRules } from "./classes.js";
 import { decoratorsOn } from "./decorators.js";
 import { moduleKey } from "./module-key.js";
 import { isSchemaType } from "./origins.js";
@@ -59,23 +58,24 @@ async function decoratorsIn(lookup: Lookup, declaration: ast.Node) {
 }
 
 export async function sharedValues(lookup: Lookup, file: ast.SourceFile): Promise<SharedValues | undefined> {
-  const classes = file.statements.filter(ast.isClassDeclaration).filter((each) => nameOf(each) !== undefined);
-  const verdicts = classes.map(async (each) =>
-    (await decoratorsIn(lookup, each)).some(({ library, name }) => library === "class-transformer" && name !== "Type"),
+  const names = (await sharedDeclarations(lookup, file)).map((each) => nameOf(each)!);
+  return names.length > 0 ? { key: moduleKey(file.fileName, file.text), names } : undefined;
+}
+
+/** Whether a module may give a class, its own or another's, a decorator of class-transformer. */
+export async function usesTransformer(lookup: Lookup, file: ast.SourceFile): Promise<boolean> {
+  const decorators = await Promise.all(
+    file.statements.filter(ast.isClassDeclaration).map((each) => decoratorsIn(lookup, each)),
   );
-  const [declarations, isSerialized] = await Promise.all([sharedDeclarations(lookup, file), Promise.all(verdicts)]);
-  const serialized = classes.filter(
-    (_, index) => isSerialized[index] && installedFrom(file.fileName, "class-transformer"),
+  const isUsed =
+    decorators.flat().some(({ library, name }) => library === "class-transformer" && name !== "Type") ||
+    file.statements.some(importsDecorator);
+  return isUsed && installedFrom(file.fileName, "class-transformer") !== undefined;
+}
+
+function importsDecorator(statement: ast.Node): boolean {
+  const text = ast.isImportDeclaration(statement) ? statement.getText() : "";
+  return (
+    /(?:\*|\b(?:Exclude|Expose|Transform)\b)[^]*["']class-transformer["']/.test(text) && !/^import\s+type\b/.test(text)
   );
-  if (declarations.length + serialized.length === 0) return undefined;
-  const described = serialized.map(async (each) => {
-    const rules = [...(await outputRules(lookup, each))];
-    const redacted = rules.filter(([, rule]) => rule.isExcluded || rule.isTransformed).map(([name]) => name);
-    return { name: nameOf(each)!, redacted };
-  });
-  return {
-    key: moduleKey(file.fileName, file.text),
-    names: declarations.map((each) => nameOf(each)!),
-    serialized: await Promise.all(described),
-  };
 }

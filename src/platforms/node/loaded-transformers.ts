@@ -1,4 +1,4 @@
-import { type TransformerCopy, transformerSources } from "../../schema/encoding/serialized-classes.js";
+import { type TransformerCopy, transformerSources } from "../../schema/encoding/transformer-copies.js";
 
 const STORAGE_FILE = /(?<=[\\/]class-transformer[\\/](?:cjs|esm\w+)[\\/])storage\.js$/;
 

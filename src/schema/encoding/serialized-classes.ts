@@ -1,5 +1,5 @@
 /** Instances with class-transformer's decorators, where the declared type does not say what class a value has. */
-import { SERIALIZED_CLASSES, TRANSFORMER_SOURCES } from "../signature.js";
+import { transformerCopies, type TransformerCopy } from "./transformer-copies.js";
 
 export type SerializedClass = [
   Class: Function,
@@ -8,29 +8,8 @@ export type SerializedClass = [
   isRedacted: (name: string) => boolean,
 ];
 
-type Finder = () => SerializedClass;
-
-/** A copy of class-transformer, as the exports of its `storage.js` and of its `index.js`. */
-export type TransformerCopy = [storage: { defaultMetadataStorage: Storage }, library: Record<string, unknown>];
-
-/** The part of class-transformer's `MetadataStorage` that bears on results. */
-interface Storage {
-  _transformMetadatas?: Map<unknown, unknown>;
-  getStrategy(Class: Function): string;
-  getExcludedProperties(Class: Function, direction: number): string[];
-  getExposedMetadatas(Class: Function): unknown[];
-  findExposeMetadata(Class: Function, name: string): { options?: { groups?: string[] } } | undefined;
-  findTransformMetadatas(Class: Function, name: string, direction: number): unknown[];
-}
-
 const CLASS_TO_PLAIN = 1;
 
-const globalList = <Item>(key: string) => ((globalThis as Record<symbol, Item[]>)[Symbol.for(key)] ??= []);
-
-/** Each gives the copies that it knows of. A class is known only to the copy that decorated it. */
-export const transformerSources = globalList<() => TransformerCopy[]>(TRANSFORMER_SOURCES);
-/** Each of the author's modules adds its top-level classes, for when a bundler without our plugin hides the library. */
-const classFinders = globalList<Finder>(SERIALIZED_CLASSES);
 const known = new WeakMap<object, SerializedClass[]>();
 
 /** The classes with a say in how `value` is sent. Nothing if there is none. */
@@ -39,11 +18,7 @@ export function serializedClassesOf(value: object): SerializedClass[] | undefine
   if (prototype === null || prototype === Object.prototype) return undefined;
   let classes = known.get(prototype);
   if (!classes) {
-    const copies = transformerSources.flatMap((source) => source());
-    classes = [
-      ...copies.flatMap((copy) => inCopy(value, copy)),
-      ...classFinders.flatMap((find) => classOf(value, find)),
-    ];
+    classes = transformerCopies().flatMap((copy) => inCopy(value, copy));
     known.set(prototype, classes);
   }
   return classes.length > 0 ? classes : undefined;
@@ -73,14 +48,4 @@ function inCopy(
   for (let each: unknown = Class; each && !hasSay; each = Object.getPrototypeOf(each))
     hasSay = storage._transformMetadatas?.has(each) ?? true;
   return hasSay ? [[Class, toPlain, isRedacted]] : [];
-}
-
-/** A class whose module is still loading may not be defined yet, and then it has no instances. */
-function classOf(value: object, find: Finder): SerializedClass[] {
-  try {
-    const found = find();
-    return value instanceof found[0] ? [found] : [];
-  } catch {
-    return [];
-  }
 }

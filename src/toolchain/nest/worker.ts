@@ -8,13 +8,15 @@ import { needsInjecting } from "../inject.js";
 import { needsCompiling } from "../sources.js";
 import type { Emitted } from "../tsc/emit.js";
 import { injectOutputs } from "../tsc/inject-output.js";
+import { withTransformerUse } from "../tsc/transformer-use.js";
 
 /** Either to say which of these sources have signatures, or to put them into what has been emitted. */
 export type Job = { choose: string[] } | { inject: Emitted };
 
 async function hasSignatures(source: string): Promise<boolean> {
   if (isInPackage(source) || source.endsWith(".json") || !needsCompiling(source, readText(source))) return false;
-  return needsInjecting(await compileAndRelease({ file: fs.realpathSync(source) }));
+  const file = fs.realpathSync(source);
+  return needsInjecting(withTransformerUse(await compileAndRelease({ file }), file, readText(file)));
 }
 
 try {

@@ -12,6 +12,7 @@ import { inject, needsInjecting } from "../inject.js";
 import type { ModuleFormat } from "../references.js";
 import { needsCompiling } from "../sources.js";
 import type { Emitted } from "./emit.js";
+import { withTransformerUse } from "./transformer-use.js";
 
 /** What `tsc` writes into a CommonJS module. */
 const IS_COMMONJS = /^(?:Object\.defineProperty\(exports, "__esModule"|module\.exports = )/m;
@@ -39,8 +40,9 @@ export async function withSignatures(
   const map = readMap(file, emitted);
   const source = path.resolve(path.dirname(file), map.sources[0] ?? "");
   const text = readText(source);
-  if (!needsCompiling(source, text)) return { code, faults: [] };
-  const entry = await compileAndRelease({ file: fs.realpathSync(source) });
+  const real = fs.realpathSync(source);
+  const found = needsCompiling(source, text) ? await compileAndRelease({ file: real }) : { calls: [] };
+  const entry = withTransformerUse(found, real, code);
   const { calls } = entry;
   const faults = calls.flatMap(certainFaults);
   if (faults.length > 0 || !needsInjecting(entry)) return { code, faults };
