@@ -13,10 +13,10 @@ const isStaff = (auth) => auth.claims.isStaff;
 const WITH_TASKS = { extensions: { "io.modelcontextprotocol/tasks": {} } };
 const ACCEPT = { action: "accept", content: {} };
 
-async function served(build, capabilities: object = ASKABLE, revision = MODERN) {
+async function served(build, capabilities: object = ASKABLE, revision = MODERN, place = onDisk()) {
   const user = { isStaff: true };
   const auth = bearer(() => ({ subject: "ana", claims: { ...user }, scopes: user.isStaff ? ["staff"] : [] }));
-  const server = build(newServer({ auth, store: onDisk().open() }));
+  const server = build(newServer({ auth, store: place.open() }));
   const url = await listen(server, { port: 0 });
   return {
     user,
@@ -60,8 +60,47 @@ test.each([
   expect((await get(other)).result.taskId).toBe(other);
   server.disable(name);
   expect((await get(taskId)).error?.message).toContain(words);
+  server.remove(name);
+  expect((await get(taskId)).error?.message).toContain(words);
+  expect((await get(other)).result.taskId).toBe(other);
   user.isStaff = true;
   expect(JSON.stringify(await get(taskId))).toContain("SECRET");
+});
+
+async function finishedTask(client, name: string) {
+  const { taskId } = (await client.request("tools/call", { name })).result;
+  await vi.waitUntil(async () => (await client.request("tasks/get", { taskId })).result.status === "completed", 10_000);
+  return { taskId };
+}
+
+test.each(["disable", "remove"])(
+  "a parent hides a task by its tool's name after a mounted server's %s",
+  async (verb) => {
+    const inner = reports();
+    const byName = {
+      install: (_, context) => context.hide(({ name }, { auth }) => name === "a_b_report" && !isStaff(auth)),
+    };
+    const middle = new Server({ name: "middle" }).mount(inner, { prefix: "b" });
+    const { user, client } = await served((server) => server.mount(middle, { prefix: "a" }).use(byName), WITH_TASKS);
+    const task = await finishedTask(client, "a_b_report");
+
+    await inner[verb]("report").ready();
+
+    expect(JSON.stringify(await client.request("tasks/get", task))).toContain("SECRET");
+    user.isStaff = false;
+    expect((await client.request("tasks/get", task)).error?.message).toContain("no task");
+  },
+);
+
+test("a task stays hidden by its tool's tags on a later version of the server, which lacks the tool", async () => {
+  const place = onDisk();
+  const task = await finishedTask((await served(reports, WITH_TASKS, MODERN, place)).client, "report");
+  const later = (server: Server) => server.tool(report, { name: "open", task: true }).use(hiding);
+  const { user, client } = await served(later, WITH_TASKS, MODERN, place);
+
+  expect(JSON.stringify(await client.request("tasks/get", task))).toContain("SECRET");
+  user.isStaff = false;
+  expect((await client.request("tasks/get", task)).error?.message).toContain("no task");
 });
 
 function guarded(server: Server, options) {

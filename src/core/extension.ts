@@ -28,8 +28,8 @@ export interface ExtensionContext {
   readonly storage: Storage;
   /** The servers that this one is mounted on. The `mount` event says when there is another. */
   readonly parents: readonly ExtensionContext[];
-  /** The servers that are mounted on this one, each with the `scopes` and `allow` of its mount. */
-  readonly children: readonly ({ context: ExtensionContext } & Access)[];
+  /** The servers that are mounted on this one, each with the `prefix`, `scopes` and `allow` of its mount. */
+  readonly children: readonly ({ context: ExtensionContext; prefix?: string | undefined } & Access)[];
   /** The outermost server, whose limits and log apply to this one's calls. */
   readonly root: ExtensionContext;
   /** All that the server has, after its transforms, the disabled too. It is the same array until they may have changed. */
@@ -74,6 +74,13 @@ export interface ExtensionContext {
    * context.transform((component) => ({ ...component, scopes: [...component.scopes, "staff"] }));
    */
   transform(transform: Transform): void;
+  /**
+   * What the server's transforms, and so its `hide` rules, make of a component that it does not have. A transform that
+   * would leave it out is skipped.
+   * @example
+   * const isVisible = context.transformed(removedTool).allow?.(caller) ?? true;
+   */
+  transformed(component: Component): Component;
   /**
    * Hides components from some callers, in lists and calls alike.
    * @example
@@ -152,7 +159,11 @@ function createContext(core: ServerCore): ExtensionContext {
       return tree.parents.map(({ node }) => contextOf(node));
     },
     get children() {
-      return tree.children.map(({ tree: { node }, access }) => ({ context: contextOf(node), ...access }));
+      return tree.children.map(({ tree: { node }, access, prefix }) => ({
+        context: contextOf(node),
+        prefix,
+        ...access,
+      }));
     },
     get root() {
       return contextOf(tree.root());
@@ -171,6 +182,7 @@ function createContext(core: ServerCore): ExtensionContext {
     declareTool: (definition) => void declaredTools.set(definition.name, definition),
     declaredTools,
     transform,
+    transformed: (component) => core.catalog.asIfServed(component),
     hide: (isHidden) =>
       transform((component) => ({
         ...component,

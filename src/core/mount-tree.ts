@@ -4,15 +4,19 @@ import type { Access } from "./components/component.js";
 export class MountTree<Node> {
   readonly node: Node;
   readonly parents: MountTree<Node>[] = [];
-  /** Each with what its mount asks of a caller. */
-  readonly children: { readonly tree: MountTree<Node>; readonly access: Access }[] = [];
+  /** Each with what its mount asks of a caller, and puts before its names. */
+  readonly children: {
+    readonly tree: MountTree<Node>;
+    readonly access: Access;
+    readonly prefix: string | undefined;
+  }[] = [];
 
   constructor(node: Node) {
     this.node = node;
   }
 
-  adopt(child: MountTree<Node>, access: Access): void {
-    this.children.push({ tree: child, access });
+  adopt(child: MountTree<Node>, access: Access, prefix: string | undefined): void {
+    this.children.push({ tree: child, access, prefix });
     child.parents.push(this);
   }
 

@@ -197,7 +197,7 @@ export class Server<State = unknown> {
       const child = source[PARTS].core;
       checkMountable(core, child);
       const mount = new Mount(serverProvider(core, child), options);
-      core.tree.adopt(child.tree, mount.access);
+      core.tree.adopt(child.tree, mount.access, options.prefix);
       core.lifecycle.addMount(mount);
     } else if (typeof source.components === "function") core.lifecycle.addMount(new Mount(source, options));
     else {

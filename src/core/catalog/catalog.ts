@@ -71,6 +71,11 @@ export class Catalog {
     return this.#all;
   }
 
+  /** What a component that no source gives would be, if it were served. */
+  asIfServed(component: Component): Component {
+    return this.#guarded(this.sources.asIfKept(component));
+  }
+
   /** The components of one kind that `caller` may use, or all. It is the same array for as long as they are the same. */
   list<Kind extends ComponentKind>(kind: Kind, caller?: Caller): readonly ComponentOf<Kind>[] {
     const shared = this.#set(kind).visibleTo(caller);

@@ -49,6 +49,17 @@ export class ComponentSources {
     return components;
   }
 
+  /** `component` after every transform that keeps it. */
+  asIfKept(component: Component): Component {
+    return this.#transforms.reduce((current, transform) => {
+      try {
+        return transform(current) ?? current;
+      } catch {
+        return current;
+      }
+    }, component);
+  }
+
   enabled(components: readonly Component[]): readonly Component[] {
     const rules = [...this.#rules.values()];
     if (rules.length === 0) return components;

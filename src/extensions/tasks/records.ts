@@ -34,7 +34,7 @@ export class TaskRecords {
     this.#ttlMs = Math.ceil(Math.min(ttlMs, 2 ** 48));
   }
 
-  newTask(call: Call, fields: Pick<Task, "tool" | "scopes" | "repeatable" | "given">): NewTask {
+  newTask(call: Call, fields: Pick<Task, "tool" | "scopes" | "tags" | "repeatable" | "given">): NewTask {
     const { client, auth, address, local } = call.caller;
     const headers = [...call.caller.headers].filter(([name]) => !CREDENTIAL.test(name));
     const request = { id: call.id, arguments: call.params.arguments, sent: sentRequestOf(call) };

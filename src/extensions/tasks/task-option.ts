@@ -1,9 +1,7 @@
 import {
   after,
-  byToken,
   type Call,
   type ExtensionContext,
-  failClosed,
   type JsonObject,
   type MaybePromise,
   needsTasks,
@@ -15,7 +13,7 @@ import {
 } from "../../toolkit.js";
 import { readFlagOption } from "../durable/flag-option.js";
 import { orUnavailable } from "../durable/unavailable.js";
-import { marked } from "./access.js";
+import { type Mark, marked } from "./access.js";
 import { callForTool } from "./sent-request.js";
 import { taskServiceOf } from "./task-service.js";
 import { hasTasks } from "./wire.js";
@@ -24,8 +22,7 @@ import { hasTasks } from "./wire.js";
 export async function taskHooks(context: ExtensionContext, tool: ToolInfo): Promise<ToolHooks> {
   const { required, before } = readFlagOption("task", tool.options.task, "before", "required");
   const service = taskServiceOf(context);
-  const { replay = false, allow } = tool.options;
-  const entry = { replay, allow: allow && failClosed(byToken(allow), context.config.log) };
+  const entry: Mark & { replay: boolean } = { replay: tool.options.replay ?? false };
   service.tools.set(tool.name, entry);
   await service.offer();
 

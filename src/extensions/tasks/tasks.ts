@@ -63,7 +63,7 @@ export class Tasks {
   /** @param given The answers that the client has already given, by key. */
   async create({ name, options }: ToolInfo, call: Call, given: JsonObject): Promise<JsonObject> {
     const { limits } = this.#context.root.config;
-    const { scopes = [], idempotent, replay } = options;
+    const { scopes = [], tags, idempotent, replay } = options;
     const ahead = this.#admitting++;
     try {
       const isLocal = this.#store.queue === undefined;
@@ -73,7 +73,7 @@ export class Tasks {
         throw new ToolError("Too many tasks are waiting, so this one was not started. Try again later.");
       const id = newTaskId(this.#context.config.info.name);
       const repeatable = Boolean(idempotent || replay);
-      const made = this.#records.newTask(call, { tool: name, scopes, repeatable, given });
+      const made = this.#records.newTask(call, { tool: name, scopes, tags, repeatable, given });
       const requeue = () => void this.#queue.add(id).catch(() => {});
       let task = isLocal && queued === 0 && (await detach(() => this.#worker.startNew(id, made, requeue)));
       if (!task) await this.#enqueue(id, (task = await this.#records.create(id, made)));
@@ -88,10 +88,7 @@ export class Tasks {
     const { method, params, caller } = call;
     const task = await this.#records.get(id);
     if (!task || task.owner !== caller.auth?.subject) throw unknownTask();
-    const tool = this.#worker.tools.get(task.tool);
-    // The tool's own rule and scopes hold even once it has been removed.
-    if (tool?.allow?.(caller) === false) throw unknownTask();
-    if (tool) requireToolAccess(call, tool);
+    requireToolAccess(call, task, this.#worker.tools.get(task.tool));
     if (!hasScopes(caller, task.scopes)) throw new ScopeError(task.scopes);
     if (method === "tasks/get") return this.#poll(id, task);
     if (method === "tasks/cancel") await this.#records.end(id, { status: "cancelled" });

@@ -18,6 +18,8 @@ export interface Task {
   /** The address that it came from, if it has no owner. */
   address?: string;
   scopes: readonly string[];
+  /** Those of its tool, for rules that must judge the task where the tool is gone. */
+  tags?: readonly string[] | undefined;
   /** It may run again from the top after its worker has died. */
   repeatable: boolean;
   /** A task that waits for a worker is "working" with no `runner`. */

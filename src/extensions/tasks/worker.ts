@@ -1,5 +1,4 @@
 import {
-  type Access,
   type Call,
   ErrorCode,
   type ExtensionContext,
@@ -14,6 +13,7 @@ import {
 import { Lease } from "../durable/lease.js";
 import { LAST_WRITES_MS, PendingWork } from "../durable/pending-work.js";
 import { resultJson } from "../durable/record.js";
+import type { Mark } from "./access.js";
 import type { NewTask, TaskEnding, TaskRecords } from "./records.js";
 import { callForRun } from "./sent-request.js";
 import { type WorkerSlot, Slots } from "./slots.js";
@@ -30,7 +30,7 @@ const UNKNOWN =
   "Outcome unknown: the task's worker stopped before it ended. It may have taken effect, in part or whole.";
 
 /** Every tool of a server that has had the `task` option, by name, whether or not it is still served. */
-export type TaskTools = Map<string, { replay: boolean; allow: Access["allow"] }>;
+export type TaskTools = Map<string, Mark & { replay: boolean }>;
 
 /** A task that is about to run here. */
 interface Job {
