@@ -30,6 +30,8 @@ export class Lifecycle {
   readonly #drain: () => Promise<void>;
   readonly #mounts: Mount[] = [];
   readonly #unstarted: Mount[] = [];
+  /** Those that a running server has yet to apply. */
+  readonly #removals: SelectorUse[] = [];
   readonly #installing: Promise<unknown>[] = [];
   #starting: Promise<void> | undefined;
   #updating: Promise<void> | undefined;
@@ -65,8 +67,10 @@ export class Lifecycle {
 
   /** Removes what is picked from what has been registered and mounted so far. */
   remove(removal: SelectorUse): void {
-    // On a running server, it is no mistake to remove what may not be there.
-    if (this.phase === "new") this.#parts.catalog.sources.uses.push(removal);
+    const { uses } = this.#parts.catalog.sources;
+    if (this.phase === "new") uses.push(removal);
+    // Whether it matches is known only once it has been applied.
+    else this.#removals.push(removal);
     this.#parts.registry.remove(removal);
     for (const mount of this.#mounts) mount.remove(removal);
     this.changed();
@@ -83,7 +87,7 @@ export class Lifecycle {
   /** Applies what has been queued. Before the server starts, start-up does that. */
   changed(): void {
     if (this.phase === "new" || this.isUpdating) return;
-    const { providerEvents, config } = this.#parts;
+    const { providerEvents, config, catalog } = this.#parts;
     this.isUpdating = true;
     this.#updating = detach(() =>
       Promise.resolve()
@@ -91,6 +95,7 @@ export class Lifecycle {
         .finally(() => {
           this.isUpdating = false;
           this.#updating = undefined;
+          if (!this.#hasQueued()) catalog.sources.uses.push(...this.#removals.splice(0));
           providerEvents.changed();
           if (this.#hasQueued()) this.changed();
         }),

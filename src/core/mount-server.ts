@@ -34,6 +34,8 @@ export function serverProvider(parent: ServerCore, child: ServerCore) {
         router.wrap((call) => component.complete!(call)),
       ),
   }));
+  /** The selectors, as JSON, that have matched something of the server. */
+  const matched = new Set<string>();
   return {
     async start() {
       await lifecycle.ready();
@@ -44,9 +46,12 @@ export function serverProvider(parent: ServerCore, child: ServerCore) {
       const source = catalog.perCaller;
       return source && { ...source, components: (caller) => source.components(caller).map(mounted) };
     },
-    // What it has disabled, it may enable later.
-    mayGain: (selector) =>
-      catalog.includingDisabled().some((each) => selects(selector, each)) || catalog.sources.mayGain(selector),
+    // What it has disabled, it may enable later, and what it has removed, it may add again.
+    mayGain(selector) {
+      const key = JSON.stringify(selector);
+      if (catalog.includingDisabled().some((each) => selects(selector, each))) matched.add(key);
+      return matched.has(key) || catalog.sources.mayGain(selector);
+    },
     subscriptionsChanged: () => subscriptions.tellProviders(),
     async close() {
       const isInUse = ({ node }: typeof tree) => node !== parent && !["new", "closed"].includes(node.lifecycle.phase);

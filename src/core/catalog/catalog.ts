@@ -17,7 +17,7 @@ import type { Logger } from "../components/logger.js";
 import { detach } from "../detach.js";
 import { ComponentSet } from "./component-set.js";
 import { acquireAll } from "./per-caller.js";
-import { mismatch } from "./selector-uses.js";
+import { SelectorChecks } from "./selector-checks.js";
 import { ComponentSources, oncePerComponent } from "./sources.js";
 import { TemplateIndex } from "./template-index.js";
 
@@ -26,6 +26,7 @@ export class Catalog {
   readonly sources = new ComponentSources();
   readonly #log: Logger;
   readonly #onChange: (kinds: ComponentKind[]) => void;
+  readonly #selectors: SelectorChecks;
   readonly #sets = setsOf([], []);
   #all: readonly Component[] = [];
   #templates: TemplateIndex | undefined;
@@ -42,6 +43,7 @@ export class Catalog {
   constructor(log: Logger, onChange: (kinds: ComponentKind[]) => void) {
     this.#log = log;
     this.#onChange = onChange;
+    this.#selectors = new SelectorChecks(this.sources, log);
   }
 
   /** Begins to serve what the providers, which have started, now hold. Throws if any of it cannot be served. */
@@ -50,7 +52,7 @@ export class Catalog {
     const all = this.sources.all(problems);
     const complete = arranged(all, problems);
     setsOf(complete, problems);
-    if (problems.length === 0) this.#checkSelectors(complete, problems);
+    if (problems.length === 0) this.#selectors.atStart(complete, problems);
     if (problems.length > 0) throw new StartupError(problems.join("\n"));
     this.#replace(all, problems);
   }
@@ -159,16 +161,6 @@ export class Catalog {
     return owned;
   }
 
-  /** A selector that matches nothing is one of `problems` at start-up. If its match may yet come, it is only logged. */
-  #checkSelectors(all: readonly Component[], problems: string[] | undefined): void {
-    for (const use of this.sources.uses.splice(0)) {
-      const mayMatchLater = !problems || this.sources.mayGain(use.selector);
-      const message = mismatch(use, all, mayMatchLater);
-      if (message && mayMatchLater) this.#log({ level: "warning", message });
-      else if (message) problems!.push(message);
-    }
-  }
-
   #served(all: readonly Component[], problems: string[]): readonly Component[] {
     return arranged(this.sources.enabled(all).map(this.#guarded), problems);
   }
@@ -178,8 +170,7 @@ export class Catalog {
     if (this.#state !== "stale") return;
     this.#state = "current";
     const problems: string[] = [];
-    const all = this.sources.all(problems);
-    this.#checkSelectors(all, undefined);
+    const all = this.#selectors.whileRunning(this.sources.all(problems));
     const changed = this.#replace(all, problems);
     for (const message of problems) this.#log({ level: "error", message });
     this.#onChange(changed);

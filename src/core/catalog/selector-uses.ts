@@ -10,7 +10,7 @@ export interface SelectorUse {
   /** It can pick only components of this kind. */
   readonly kind?: ComponentKind | undefined;
   /** Only a removal has this, since what it has matched is gone. */
-  hasRemoved?: boolean;
+  hasRemoved?: boolean | undefined;
 }
 
 /** Whether `removal` takes `component` away. It notes that it has. */

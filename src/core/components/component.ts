@@ -158,7 +158,8 @@ export interface Provider {
   readonly perCaller?: PerCaller | undefined;
   /**
    * Whether it may have a component that `selector` matches and that `components()` does not give yet, as a proxy may
-   * while its upstream is down. Such a selector does not stop start-up. Default whether it has `perCaller`.
+   * while its upstream is down. Such a selector does not stop start-up. If it still matches nothing once this is false,
+   * the components that came later are not served. Default whether it has `perCaller`.
    */
   mayGain?(selector: Selector): boolean;
   /** `events.subscribed()` may now give something else. */
