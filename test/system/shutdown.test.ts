@@ -58,6 +58,7 @@ function connection(url) {
   onTestFinished(() => agent.destroy());
   return async (body?, path = "") => {
     const sent = http.request(new URL(path, url), { agent, method: body ? "POST" : "GET", headers: JSON_ONLY });
+    sent.on("error", (error) => Object.assign(error, { wasKept: sent.reusedSocket }));
     return (await once(sent.end(JSON.stringify(body)), "response"))[0];
   };
 }
@@ -90,6 +91,17 @@ describe("server.close()", () => {
     await json(await send(request("ping")));
     void server.close();
     expect(valueOf(await json(await send(call("repeat", { times: 1 }))))).toBe("x");
+  });
+
+  test("does not make a client reconnect just as the port closes, when the new connection would be reset", async () => {
+    const { server, url, held } = await start();
+    const send = connection(url);
+    const running = send(call("hold"));
+    await held.reached;
+    void server.close();
+    held.open();
+    const response = await running;
+    expect([valueOf(await json(response)), response.headers.connection]).toEqual(["done", "keep-alive"]);
   });
 
   test("runs a call whose body is still arriving", async () => {
@@ -183,20 +195,25 @@ describe("server.close()", () => {
   });
 });
 
-// A closing server drops a connection that is silent for 100 ms, and a busy machine can stall this client for that long.
-test("SIGTERM under load answers every request that a connection took, and exits 0", { retry: 2 }, async () => {
+test("SIGTERM under load answers every request that a connection took, and exits 0", async () => {
   await using served = await serveHttp("test/fixtures/workshop.ts");
   let answered = 0;
   async function callUntilRefused() {
     const send = connection(served.url);
-    for (;;) {
+    for (let lastSentAt = performance.now(); ;) {
+      const sentAt = performance.now();
       const response = await send(call("nap", { ms: 1 })).catch((error) => error);
-      if (response instanceof Error) return response.syscall;
+      if (response instanceof Error) {
+        // A closing server drops a kept connection that is silent for 100 ms, and a busy machine can stall this client.
+        const hasStalled = response.wasKept && performance.now() - lastSentAt >= 100;
+        return response.code === "ECONNREFUSED" || hasStalled ? "not taken" : response;
+      }
+      lastSentAt = sentAt;
       expect(valueOf(await json(response))).toBe(1);
       if (++answered === 200) served.child.kill("SIGTERM");
     }
   }
-  expect(await Promise.all(Array.from({ length: 8 }, callUntilRefused))).toEqual(Array(8).fill("connect"));
+  expect(await Promise.all(Array.from({ length: 8 }, callUntilRefused))).toEqual(Array(8).fill("not taken"));
   expect(await served.exited).toBe(0);
   expect(served.stderr().match(/woke/g)).toHaveLength(answered);
   expect(served.stderr()).toMatch(/cleaned up\n$/);

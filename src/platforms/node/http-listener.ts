@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { messageOf, StartupError } from "../../protocol/errors.js";
 import { pause, within } from "../../protocol/maybe-async.js";
 import type { Drainable } from "../../core/server-core.js";
-import { openReplies } from "./node-exchange.js";
+import { keptConnections, openReplies } from "./node-exchange.js";
 
 /** How long open connections must bring nothing before a closing server stops waiting on them. */
 const QUIET_MS = 100;
@@ -26,6 +26,7 @@ export class HttpListener implements Drainable {
     this.#closed = new Promise((resolve) => http.once("close", resolve));
     http.on("connection", (socket: Socket) => {
       this.#sockets.add(socket);
+      keptConnections.add(socket);
       socket.on("close", () => this.#sockets.delete(socket));
     });
   }
@@ -59,7 +60,9 @@ export class HttpListener implements Drainable {
     // `close` would also drop each connection that seems idle, though a request may lie unread in it.
     http.closeIdleConnections = () => {};
     http.close();
-    await lull(() => within(QUIET_MS, this.#closed));
+    for (const socket of this.#sockets) keptConnections.delete(socket);
+    // If this process was stalled, the time is up with requests still unread. Two turns are sure to include a read.
+    await lull(() => within(QUIET_MS, this.#closed).then(turn).then(turn));
   }
 
   /** A request may be arriving, or having its token checked, and so not yet be a running call. */

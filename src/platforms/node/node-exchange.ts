@@ -13,6 +13,12 @@ const LONG_TEXT = 1 << 20;
 /** The last reply of each connection, until it has left. Node's own idea of an idle connection ignores unwritten bytes. */
 export const openReplies = new WeakMap<Socket, ServerResponse | undefined>();
 
+/**
+ * The connections that a closing server keeps, because their port is still open. A client that is told to close its
+ * connection opens another at once, and closing the port would reset that one with the request already sent.
+ */
+export const keptConnections = new WeakSet<Socket>();
+
 /** Hands each request of node:http to `endpoint`. */
 export function requestListener(endpoint: Endpoint, core: ServerCore) {
   return (request: IncomingMessage, response: ServerResponse, parsedBody?: unknown): void =>
@@ -140,7 +146,8 @@ class NodeExchange implements Exchange {
 
   #writeHead(status: number, headers: ReplyHeaders): void {
     // A closing server answers what reaches it, but sends the client elsewhere for its next request.
-    if (this.#core.lifecycle.phase !== "serving") headers = { ...headers, connection: "close" };
+    if (this.#core.lifecycle.phase !== "serving" && !keptConnections.has(this.#request.socket))
+      headers = { ...headers, connection: "close" };
     this.#response.writeHead(status, this.extraHeaders ? { ...this.extraHeaders, ...headers } : headers);
   }
 
