@@ -6,12 +6,20 @@ import { installed, makeProject } from "../fixtures/project.js";
 const PACKAGES = {
   box: `export interface TSchema<T = unknown> { static: T; params: unknown[] }
     export type Static<S extends TSchema> = S["static"];
+    export type BoxModel<S extends TSchema> = S["static"];
     export declare function make<T>(): TSchema<T>;`,
   codec: `export interface Codec<T> { ast: object; Type: T }
     export declare function make<T>(): Codec<T>;`,
   unheard: `export interface Rule<T> { passes(value: unknown): value is T }
     export type Accepted<R> = R extends Rule<infer T> ? T : never;
-    export declare function make<T>(): Rule<T>;`,
+    export type RuleOutput<R> = Accepted<R>;
+    export declare function make<T>(): Rule<T>;
+    export type Guard<T> = (value: unknown) => T;
+    export type GuardResult<G> = G extends Guard<infer T> ? T : never;
+    export declare function guard<T>(): Guard<T>;
+    export interface Query<T> { run(options?: unknown): T; equals(other: unknown): boolean }
+    export type QueryResult<Q> = Q extends Query<infer T> ? T : never;
+    export declare function query<T>(): Query<T>;`,
   json: "export type FromSchema<S> = S extends { type: 'number' } ? number : never;",
   utilities: "export type Simplify<T> = { [K in keyof T]: T[K] };",
 };
@@ -21,6 +29,7 @@ const HEAD = `import * as box from "box"; import * as codec from "codec"; import
   import type { InferInsertModel } from "drizzle-orm"; import { pgTable, text } from "drizzle-orm/pg-core";
   const Box = box.make<{ seats: number }>(), Colour = box.make<"red" | "blue">(), Codec = codec.make<{ seats: number }>();
   const Rule = unheard.make<string>(), Json = { type: "number", minimum: 1 } as const;
+  const Guard = unheard.guard<{ seats: number }>(), Query = unheard.query<{ seats: number }>();
   const users = pgTable("users", { name: text().notNull() }), defaults = { Type: "a" }, load = () => defaults;
   type Box = box.Static<typeof Box>; type Own<S extends box.TSchema> = box.Static<S>;`;
 
@@ -34,10 +43,14 @@ const REFUSED = [
   "typeof Box.static",
   "typeof Codec.Type",
   "unheard.Accepted<typeof Rule>",
+  "unheard.RuleOutput<typeof Rule>",
+  "unheard.GuardResult<typeof Guard>",
+  "box.BoxModel<typeof Box>",
   "FromSchema<typeof Json>",
 ];
 const ORDINARY = [
   "box.Static<typeof Colour>",
+  "unheard.QueryResult<typeof Query>",
   "typeof users.$inferSelect",
   "InferInsertModel<typeof users>",
   "Simplify<typeof users.$inferSelect>",

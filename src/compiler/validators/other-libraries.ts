@@ -1,8 +1,9 @@
 /** Recognises the types of schema libraries that cannot be run, so that their rules are not dropped in silence. */
-import type * as ast from "typescript/ast";
+import * as ast from "typescript/ast";
 import { type Symbol, SymbolFlags, type Type } from "typescript/async";
 import { isBuiltin, type Lookup } from "../lookup.js";
 import { isInstalled } from "../packages.js";
+import { fieldsOf, parametersOf } from "../syntax.js";
 
 const TYPEBOX = /\/node_modules\/(?:@sinclair\/)?typebox\//;
 
@@ -29,7 +30,7 @@ export const TYPE_PROPERTY = /^(?:Type|Encoded|static|TYPE|_A|_O|__outputType)$/
 const SCHEMA_GENERIC =
   /^(?:X?Static\w*|[iI]nfer(?:Input|Output|Type)?|Type|Encoded|Input|Output|(?:Type|Output)Of|From\w*Schema|JTDDataType)$/;
 
-/** Generics that describe a row or what a call gives back, which is no rule for a caller. */
+/** Generics that mostly describe a row or what a call gives back, which is no rule for a caller. */
 const RESULT_GENERIC = /Model|Output|Payload|Response|Result/;
 
 const packageOf = (file: string) => /.*\/node_modules\/((?:@[^/]+\/)?[^/]+)\//.exec(file)?.[1];
@@ -60,10 +61,31 @@ export async function appliesGenericToSchema(
   if (library === undefined || library === "drizzle-orm") return false;
   if (SCHEMA_GENERIC.test(generic.name))
     return (await typeOfValue()) !== undefined || isOtherSchemaType(lookup, await lookup.typeAt(subject));
-  if (isInstalled(node.getSourceFile().fileName) || RESULT_GENERIC.test(generic.name)) return false;
+  if (isInstalled(node.getSourceFile().fileName)) return false;
   const value = await typeOfValue();
   if (!value) return false;
+  if (RESULT_GENERIC.test(generic.name))
+    return (await isOtherSchemaType(lookup, value)) || checksValues(lookup, value, library);
   const symbols = await Promise.all((await lookup.constituents(value)).map((each) => each.getSymbol()));
   const isOwn = (symbol: Symbol | undefined) => symbol?.declarations.some(({ path }) => packageOf(path) === library);
   return symbols.some(isOwn) || isOtherSchemaType(lookup, value);
+}
+
+/** Whether a value of `library`, or a method of it, must be given an `unknown`, as whatever checks data must. */
+async function checksValues(lookup: Lookup, value: Type, library: string): Promise<boolean> {
+  const methods = (await lookup.properties(value)).filter(
+    ({ name, declarations }) => name !== "equals" && declarations.some(({ path }) => packageOf(path) === library),
+  );
+  const callables = [value, ...(await Promise.all(methods.map(lookup.typeOf)))];
+  const signatures = (await Promise.all(callables.map(lookup.signatures))).flat();
+  const declarations = await Promise.all(signatures.map(async ({ declaration }) => declaration?.resolve()));
+  return declarations.some((declaration) => {
+    const [first] = parametersOf(declaration);
+    const isRequired = first !== undefined && ast.isParameterDeclaration(first) && !first.questionToken;
+    return (
+      isRequired &&
+      fieldsOf(first).type?.kind === ast.SyntaxKind.UnknownKeyword &&
+      packageOf(first.getSourceFile().fileName) === library
+    );
+  });
 }
