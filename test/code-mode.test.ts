@@ -119,6 +119,19 @@ describe("a script", () => {
   });
 });
 
+test.each([
+  ["let n = 0; if (n) for (;;); else while (n < 2) n++; return n", "2"],
+  ["let n = 0; do { do { `${n++}` } while (n < 2) } while (n < 3) while (n < 4) n++; return n", "4"],
+  ["let n = 0; do if (n) while (n < 3) n++; while (++n < 2); return n", "4"],
+  ["let n = 0; a: for (;;) { b: while (true) if (++n < 3) continue a; else break a } return n", "3"],
+  ["let n = 0, k = 0; switch (0) { case k: for (; n < 2; ) n++ } return n", "2"],
+  ["const o = { for: 1, while() { return 'for (' }, do: /while/ }; return o.for + o.while() + o?.do", "1for (/while/"],
+  ["class A { for = 1; static do() { return 2 } while() {} } const { for: n } = new A(); return n + A.do()", "3"],
+  ["let n = 0; for await (const each of [1, 2]) n += each; return n", "3"],
+])("a loop does what it says wherever it stands: %s", async (code, result) => {
+  expect(await run(client, code)).toBe(result);
+});
+
 describe("a bad script ends alone", () => {
   const limits = { computeMs: 300, maxCalls: 20, maxOutputCharacters: 1000, maxMemoryBytes: 16 * 2 ** 20 };
   const COMPUTE = /^ERROR The script computed for more than 300 ms/;
@@ -162,6 +175,18 @@ describe("a bad script ends alone", () => {
     expect(text.length).toBeLessThan(1500);
     expect(server.cancelled).toEqual([]);
     expect(await run(client, "return 1")).toBe("1");
+  });
+
+  test.concurrent.for([
+    ["Math.abs(1);\nlet n = 0;\nwhile (true) n++;", 3],
+    ["await tools.zip();\nfor (const n of [1]) Math.abs(n);\nouter: for (;;) continue outer;", 3],
+    ["const spin = () => {\n  do {} while (true);\n};\nspin();", 2],
+    ["let n = 0;\n/(a+)+$/.test('a'.repeat(60) + 'b');", 2],
+  ] as const)("with the line at which it computed too long: %j", async ([code, line], { expect, onTestFinished }) => {
+    const server = shop({ limits: { computeMs: 200 } }, new Server({ name: "shop", logger() {} }));
+    onTestFinished(() => server.close());
+    const [, place] = (await run(await connect(server), code)).split("\n");
+    expect(place).toBe(`At line ${line}: ${code.split("\n")[line - 1].trim()}`);
   });
 
   test("if a tool never answers, and that call is cancelled", async () => {

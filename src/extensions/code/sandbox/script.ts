@@ -1,8 +1,9 @@
 /** One script in a QuickJS runtime of its own, on its thread. The limits that need no other thread are kept here. */
 import type { QuickJSContext, QuickJSHandle, QuickJSRuntime, QuickJSWASMModule } from "quickjs-emscripten-core";
-import { transform } from "sucrase";
+import { type Options, transform } from "sucrase";
 import { withExactIntegers } from "../../../client/declarations/exact-json.js";
 import { guest, type GuestReport } from "./guest.js";
+import { withLoopLines } from "./loop-lines.js";
 import {
   type Answer,
   type CallRequest,
@@ -60,10 +61,8 @@ export class Script {
       let source;
       try {
         // The code begins on the first line, and Sucrase moves nothing to another, so errors have the script's own lines.
-        source = transform(`(async function () {${code}\n})`, {
-          transforms: ["typescript"],
-          disableESTransforms: true,
-        });
+        const options: Options = { transforms: ["typescript"], disableESTransforms: true };
+        source = withLoopLines(transform(`(async function () {${code}\n})`, options).code);
       } catch (error) {
         const { message, loc } = error as Error & { loc?: { line: number } };
         if (isStackOverflow(error)) throw error;
@@ -72,7 +71,7 @@ export class Script {
         const line = Math.min(loc.line, code.trimEnd().split("\n").length);
         return this.fail("threw", `SyntaxError: ${message.replace(/ \(\d+:\d+\)$/, "")}`, line);
       }
-      const compiled = this.#context.evalCode(source.code, FILE, { type: "global" });
+      const compiled = this.#context.evalCode(source, FILE, { type: "global" });
       if (compiled.error) this.#invoke("fail", compiled.error);
       else this.#invoke("run", compiled.value);
     });
@@ -118,6 +117,8 @@ export class Script {
       work();
       while (!this.#mustStop() && this.#runtime.hasPendingJob())
         this.#runtime.executePendingJobs(JOBS_BETWEEN_CHECKS).dispose();
+      // An interruption has the script's line, and reaches the guest as a rejection.
+      if (this.#isOutOfTime) this.#runtime.executePendingJobs(JOBS_BETWEEN_CHECKS).dispose();
       // A script that has returned still ends only with its calls, so that none is cut off half-way.
       const returned = !this.#mustStop() && this.#unanswered === 0 && this.#returned;
       const unawaited = returned ? (JSON.parse(this.#invoke("unawaited") ?? "null") as unknown) : undefined;
@@ -173,8 +174,7 @@ export class Script {
   #threw(text: string, stack: string): void {
     const found = /\bscript\.ts:(\d+)/.exec(stack);
     const line = found ? Number(found[1]) : undefined;
-    // The engine puts an interruption on the line before the loop, which would mislead.
-    if (this.#isOutOfTime) this.fail("compute");
+    if (this.#isOutOfTime) this.fail("compute", undefined, text === "InternalError: interrupted" ? line : undefined);
     else if (/^(?:Internal|Syntax)Error: stack overflow$/.test(text)) this.fail("stack", undefined, line);
     else if (/^InternalError: (?:out of memory|string too long)$/.test(text)) this.fail("memory", undefined, line);
     else
