@@ -31,10 +31,29 @@ test.each([
   expect(withValue(before, PLACE, ENTRY)).toBe(`# Mine\n[tui]\n\n${TABLE}`);
 });
 
+test("CRLF stays where the entry that is replaced was the whole file", () => {
+  expect(withValue('[mcp_servers.shop]\r\nurl = "x"\r\n', PLACE, ENTRY)).toBe(TABLE.replaceAll("\n", "\r\n"));
+});
+
 test("one item of a list changes, and the comments beside it stay", () => {
   const text = "[mcp_servers.shop]\nargs = [\n  'old', # the script\n  'run',\n]\n";
 
   expect(withValue(text, [...PLACE, "args", 0], "new")).toBe(text.replace("'old'", '"new"'));
+});
+
+test.each([
+  ["[mcp_servers.shop]\nargs = []", '[mcp_servers.shop]\ncommand = "node"\nargs = []'],
+  ["[mcp_servers]\r\nshop.args = []", '[mcp_servers]\r\nshop.command = "node"\r\nshop.args = []'],
+])("a member that is missing from %j is added", (before, after) => {
+  expect(withValue(before, [...PLACE, "command"], "node")).toBe(after);
+});
+
+test("a key that every object has is a key like any other", () => {
+  const before = "[mcp_servers.__proto__]\nshop = 1\n[mcp_servers.toString]\ncall = 1\n";
+
+  expect(valueAt(before, PLACE)).toBeUndefined();
+  expect(withValue(before, PLACE, ENTRY)).toBe(`${before}\n${TABLE}`);
+  expect("shop" in {}).toBe(false);
 });
 
 test("any text stays text", () => {
@@ -46,6 +65,7 @@ test("any text stays text", () => {
 test.each([
   ["a = 1\nb = \n", "on line"],
   ["a = 1\na = 2", "on line 2"],
+  ["mcp_servers = 1979-05-27", "mcp_servers is not a TOML table"],
   ["mcp_servers = 3", "mcp_servers is not a TOML table"],
   ['[[mcp_servers]]\nname = "a"', "mcp_servers is not a TOML table"],
 ])("%j is refused", (text, cause) => {
