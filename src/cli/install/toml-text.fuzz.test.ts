@@ -133,7 +133,8 @@ test("a damaged file is refused in plain words, or else loses none of its other 
     try {
       changed = install(text, given);
     } catch (error) {
-      return void expect(String(error)).toMatch(/^Error: .*(?:on line \d+|is not a TOML table)$/s);
+      expect(String(error)).toMatch(/^Error: .*(?:on line \d+|is not a TOML table)$/s);
+      return;
     }
     expect(read(changed).others).toEqual(read(text).others);
   });

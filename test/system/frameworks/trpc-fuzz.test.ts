@@ -1,4 +1,5 @@
 /** Routers of random shape. What tRPC's own caller gives for an input is what its tool must give. */
+import type { Tool } from "@modelcontextprotocol/client";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -140,7 +141,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all(closings.map((close) => close())));
 
 const toolOf = (index: number) =>
-  Object.values<any>(server.tools).find(({ description }) => description === `Number ${index}.`);
+  Object.values<Tool>(server.tools).find(({ description }) => description === `Number ${index}.`);
 const calls = (valuesOf: (each: (typeof procedures)[number]) => fc.Arbitrary<unknown>) =>
   fc.nat(procedures.length - 1).chain((index) => fc.tuple(fc.constant(index), valuesOf(procedures[index])));
 const argumentsFor = (index: number, value: unknown) => (procedures[index].isObject ? value : { input: value });
