@@ -129,7 +129,7 @@ async function valueAddress(lookup: Lookup, target: Declared, place: Place): Pro
   const { sources, packages } = await importsFrom(lookup)(place.file);
   if (sources.has(home)) {
     const module = relativeSpecifier(place.file.fileName, home.fileName);
-    const exported = await exportPath(lookup, home, symbol);
+    const exported = await exportPath(lookup, home, await lookup.checker.getSymbolOfSourceFile(home.fileName), symbol);
     if (exported) return { in: "module", module, path: [...exported, ...target.path] };
     if (own && (await sharedDeclarations(lookup, home)).includes(declaration))
       return { in: "module", module, path: own, sharedAs: moduleKey(home.fileName, home.text) };
@@ -137,8 +137,8 @@ async function valueAddress(lookup: Lookup, target: Declared, place: Place): Pro
   }
   // The nearest package first, since another that passes the value on may load much more.
   const isHome = ({ file }: Imported) => Number(packageRoot(file.fileName) === packageRoot(home.fileName));
-  for (const { file, specifier } of packages.toSorted((a, b) => isHome(b) - isHome(a))) {
-    const exported = await exportPath(lookup, file, symbol);
+  for (const { file, module, specifier } of packages.toSorted((a, b) => isHome(b) - isHome(a))) {
+    const exported = await exportPath(lookup, file, module, symbol);
     if (exported) return { in: "module", module: specifier, path: [...exported, ...target.path] };
   }
   return "Its package must export it, and be a dependency of this one. Or pass a schema as `input`.";
@@ -162,6 +162,7 @@ function isVisible(declaration: ast.Node, scope: ast.Node, { file, position = -1
 /** A module that is used through its declarations or its package's name, and so never by the path of its source. */
 interface Imported {
   file: ast.SourceFile;
+  module: Symbol;
   specifier: string;
 }
 
@@ -171,22 +172,22 @@ const importsFrom = weakMemo((lookup: Lookup) =>
     const sources = new Set([start]);
     const packages: Imported[] = [];
     for (const importer of sources) {
-      for (const { file, specifier } of await directImports(lookup)(importer)) {
+      for (const { file, module, specifier } of await directImports(lookup)(importer)) {
         const name = /^(?:@[^/]+\/)?[^./#][^/]*/.exec(specifier)?.[0];
         const installed = name && installedFrom(importer.fileName, name);
         const homes = installed ? [installed, installedFrom(importer.fileName, typesPackageOf(name))] : [];
         if (name && homes.some((home) => home && path.normalize(file.fileName).startsWith(home + path.sep))) {
-          if (installed === installedFrom(start.fileName, name)) packages.push({ file, specifier });
+          if (installed === installedFrom(start.fileName, name)) packages.push({ file, module, specifier });
         } else if (file.isDeclarationFile) {
           const built = file.fileName.replace(/\.d\.([cm]?)ts$/, ".$1js");
-          if (!isInstalled(built)) packages.push({ file, specifier: relativeSpecifier(start.fileName, built) });
+          if (!isInstalled(built)) packages.push({ file, module, specifier: relativeSpecifier(start.fileName, built) });
         } else {
           // A project reference leads from a built file to its source, which is not what runs.
           const written = path.resolve(path.dirname(importer.fileName), specifier);
           const isRedirected =
             specifier.startsWith(".") &&
             !path.normalize(file.fileName).startsWith(written.replace(/\.[cm]?[jt]sx?$/, ""));
-          if (isRedirected) packages.push({ file, specifier: relativeSpecifier(start.fileName, written) });
+          if (isRedirected) packages.push({ file, module, specifier: relativeSpecifier(start.fileName, written) });
           else sources.add(file);
         }
       }
@@ -202,8 +203,13 @@ const directImports = weakMemo((lookup: Lookup) =>
     const found = findAll(importer, ast.isStringLiteral)
       .filter(isSpecifier)
       .map(async (node) => {
-        const file = (await lookup.declarations(await lookup.symbolAt(node))).find(ast.isSourceFile);
-        return file ? { file, specifier: node.text } : [];
+        const module = await lookup.symbolAt(node);
+        const declarations = await lookup.declarations(module);
+        // Some packages, such as Mongoose, put their types in `declare module "…"`.
+        const file =
+          declarations.find(ast.isSourceFile) ??
+          declarations.map((each) => each.getSourceFile()).find(({ fileName }) => isInstalled(fileName));
+        return file && module ? { file, module, specifier: node.text } : [];
       });
     return (await Promise.all(found)).flat();
   }),
@@ -227,9 +233,9 @@ function relativeSpecifier(from: string, to: string): string {
 async function exportPath(
   lookup: Lookup,
   file: ast.SourceFile,
+  module: Symbol | undefined,
   wanted: Symbol | undefined,
 ): Promise<string[] | undefined> {
-  const module = await lookup.checker.getSymbolOfSourceFile(file.fileName);
   const all = module ? await exportsOf(lookup)(module) : [];
   const direct = all.find(({ target }) => isSame(target, wanted));
   if (direct) return [direct.name];

@@ -30,7 +30,7 @@ const FILES = {
     await server.start();
     export const url = "postgres://postgres@" + server.getServerConn() + "/postgres";`,
   "mongoose.ts": `
-    import mongoose, { Schema, type InferSchemaType } from "mongoose";
+    import mongoose, { Schema, type InferSchemaType, type Types } from "mongoose";
     const schema = new Schema(
       {
         name: { type: String, required: true },
@@ -48,6 +48,7 @@ const FILES = {
         _id: "65e11a800000000000000001", __v: 0, name: "ada", password: "hunter2", joined: "2024-03-01T00:00:00Z",
         scores: { maths: 9 }, keys: [{ label: "laptop", secret: "hunter2" }],
       });
+    export const isOwn = (id: Types.ObjectId) => id.equals(find()._id);
     export const document = () => find();
     export const asInterface = (): { id: string; password?: string; joined: Date; scores?: Map<string, number> | null } => find();
     export const withHidden = (): Pick<Row, "name" | "password"> => find();`,
@@ -153,7 +154,7 @@ const joined = "2024-03-01T00:00:00.000Z";
 const _id = "65e11a800000000000000001";
 const user = { id: 1, card: "4242", joined };
 
-describe("the models of an ORM, as results", () => {
+describe("the models of an ORM", () => {
   const project = packedProject(path.join(import.meta.dirname, "libraries"), FILES, afterAll);
   const closers = [];
   let served;
@@ -184,6 +185,11 @@ describe("the models of an ORM, as results", () => {
     ["Objection's $formatJson", "formatted", { result: [{ id: 1 }] }],
   ])("follow %s", async (_, name, expected) => {
     expect(await served.call(name)).toEqual(expected);
+  });
+
+  test("can be found by an ObjectId", async () => {
+    expect(await served.call("isOwn", { id: _id })).toEqual({ result: true });
+    expect(await served.call("isOwn", { id: "7" })).toMatch(/^Error: Invalid arguments:\n- id /);
   });
 
   test("may lack what TypeORM did not load", async () => {
