@@ -39,6 +39,13 @@ class User {
   }
 }
 
+class Visit {
+  at = new Date(5000);
+  toJSON() {
+    return { at: this.at.toISOString().slice(0, 10) };
+  }
+}
+
 class Secret {
   value = "hunter2";
   toJSON() {
@@ -84,6 +91,7 @@ const tools = {
   indexed: () => new Team() as unknown as Record<string, string | Date>,
   rich: (): Rich => new User(),
   inner: (): { team: { token?: string; founded: Date } } => new User(),
+  coarse: (): { at: Date } => new Visit(),
   untyped: (): unknown => new User(),
   url: (): { hostname: string } => new URL("https://example.com/a"),
   overloaded: () => new Overloaded(),
@@ -105,6 +113,7 @@ test.each([
   ["indexed", TEAM],
   ["rich", { ...RICH, views: "5" }],
   ["inner", { team: { founded: ISO } }],
+  ["coarse", { at: ISO }],
   ["untyped", { kind: "user", ...ROW, ...RICH, views: 5 }],
   ["url", { hostname: "example.com" }],
   ["overloaded", { name: "ada" }],

@@ -1,5 +1,6 @@
 /** Values with a `toJSON`. It says what may be sent of them, whether or not their declared type mentions it. */
 import { isJsonObject, type JsonObject } from "../../protocol/messages.js";
+import { parseDate } from "../dates.js";
 import { getOwn, setOwn } from "../repairs.js";
 import { isError } from "../returned-errors.js";
 import type { Mismatch, Output } from "./encode.js";
@@ -45,14 +46,14 @@ export function visibleFields(value: object, out?: Output): object | undefined {
  */
 function align(json: unknown, original: unknown, revives: boolean, copies?: Map<unknown, unknown>): unknown {
   if (json === original) return json;
-  if (typeof json !== "object" || json === null) return revives && isSameValue(json, original) ? original : json;
+  if (typeof json !== "object" || json === null) return revives ? revivedScalar(json, original) : json;
   if (typeof original !== "object" || original === null || !(Array.isArray(json) || isLiteral(json))) return json;
   if (copies?.has(json)) return copies.get(json);
 
   const isNested = copies !== undefined;
   const copy: JsonObject | unknown[] = Array.isArray(json) ? [] : {};
   const inner = (member: unknown, own: unknown) =>
-    member === own ? member : align(member, own, revives, (copies ??= new Map()).set(json, copy));
+    align(member, own, revives, typeof member === "object" ? (copies ??= new Map()).set(json, copy) : undefined);
   if (Array.isArray(copy)) {
     const items = Symbol.iterator in original ? [...(original as Iterable<unknown>)] : [];
     for (const [index, item] of (json as unknown[]).entries()) copy.push(inner(item, items[index]));
@@ -82,9 +83,12 @@ function serializedField(instance: object, name: string, [, instanceToPlain]: Se
   return getOwn(instanceToPlain(alone, { enableCircularCheck: true }) as JsonObject, name);
 }
 
-function isSameValue(json: unknown, original: unknown): boolean {
-  if (typeof original === "bigint") return json === String(original) || json === Number(original);
-  return (original instanceof Date || original instanceof URL) && original.toJSON() === json;
+function revivedScalar(json: unknown, original: unknown): unknown {
+  if (typeof original === "bigint") return json === String(original) || json === Number(original) ? original : json;
+  if (original instanceof URL) return json === original.href ? original : json;
+  if (!(original instanceof Date)) return json;
+  // Made from what `toJSON` gave, which may be less exact than the original.
+  return typeof json === "string" ? (parseDate(json) ?? json) : json === original.getTime() ? original : json;
 }
 
 function revived(copy: JsonObject | unknown[], original: object): object {
