@@ -6,6 +6,8 @@ import { projectOf } from "./loader/project.js";
 const OUTPUT_FOLDERS = ["dist", "build", "out"];
 /** What esbuild and Rolldown write above each source's code. */
 const SOURCE_COMMENT = /^\s*\/\/(?:#region)? \S+\.[cm]?tsx?$/m;
+/** Minifying keeps strings, so this code also shows that plainmcp has been bundled into a file. */
+const TYPES_ERASED = "ERR_TYPES_ERASED";
 
 /**
  * Throws for the author's JavaScript that shows signs of being built from TypeScript, and has been given no signatures.
@@ -14,19 +16,39 @@ const SOURCE_COMMENT = /^\s*\/\/(?:#region)? \S+\.[cm]?tsx?$/m;
 export function refuseBuildOutput(file: string): void {
   if (isTypeScript(file) || isInPackage(file) || !isFile(file)) return;
   const text = readText(file);
-  if (text.includes("__plainmcpAttach") || !(SOURCE_COMMENT.test(text) || isEmitted(file, text))) return;
+  // The plugin leaves this module out of a bundle, so one that holds it was built without the plugin.
+  const holdsThisModule = text.includes(TYPES_ERASED);
+  if (!holdsThisModule && text.includes("__plainmcpAttach")) return;
+  const isFromTypeScript = SOURCE_COMMENT.test(text) || isEmitted(file, text);
+  if (!isFromTypeScript && !holdsThisModule) return;
   const message =
-    `${file} was built from TypeScript without the signatures of its functions. Build it with \`plainmcp tsc\` in ` +
-    "place of `tsc`, with `plainmcp build`, or with the bundler plugin in plainmcp/plugin. A tool that has both " +
-    "`input` and `output` schemas needs none.";
-  throw Object.assign(new StartupError(message), { code: "ERR_TYPES_ERASED" });
+    `${file} was ${isFromTypeScript ? "built from TypeScript" : "bundled"} without the signatures of its functions. ` +
+    "Build it with `plainmcp tsc` in place of `tsc`, with `plainmcp build`, or with the bundler plugin in " +
+    "plainmcp/plugin. A tool that has both `input` and `output` schemas needs none.";
+  throw Object.assign(new StartupError(message), { code: TYPES_ERASED });
 }
 
 function isEmitted(file: string, text: string): boolean {
   const tsconfig = findUp("tsconfig.json", path.dirname(file));
-  if (!tsconfig) return false;
+  const manifests = manifestsAbove(path.dirname(file));
+  // A container often gets the output and package.json, and no tsconfig.json.
+  if (!tsconfig && !manifests.some(dependsOnTypeScript)) return false;
   if (/^\/\/# sourceMappingURL=/m.test(text) || isFile(file.replace(/\.([cm]?)js$|$/, ".$1ts"))) return true;
-  const { outDir } = projectOf(file).compilerOptions;
-  const folders = [...OUTPUT_FOLDERS, ...(outDir ? [outDir] : [])].map((name) => path.resolve(tsconfig, "..", name));
-  return folders.some((folder) => folder !== path.dirname(tsconfig) && file.startsWith(folder + path.sep));
+  const roots = (tsconfig ? [tsconfig, ...manifests] : manifests).map((each) => path.dirname(each));
+  const folders = roots.flatMap((root) => OUTPUT_FOLDERS.map((name) => path.join(root, name)));
+  const outDir = tsconfig && projectOf(file).compilerOptions.outDir;
+  if (outDir && path.resolve(tsconfig, "..", outDir) !== path.dirname(tsconfig))
+    folders.push(path.resolve(tsconfig, "..", outDir));
+  return folders.some((folder) => file.startsWith(folder + path.sep));
+}
+
+/** Every package.json from `directory` upwards. In a workspace, only the root's may name TypeScript. */
+function manifestsAbove(directory: string): string[] {
+  const parent = path.dirname(directory);
+  const own = [path.join(directory, "package.json")].filter(isFile);
+  return parent === directory ? own : [...own, ...manifestsAbove(parent)];
+}
+
+function dependsOnTypeScript(manifest: string): boolean {
+  return /"typescript"\s*:\s*"/.test(readText(manifest));
 }
