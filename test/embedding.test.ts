@@ -97,6 +97,27 @@ describe("server.fetch", () => {
     expect((await build({ auth: "none" }).fetch(ping("https://tools.example/mcp"))).status).toBe(200);
   });
 
+  describe.each([
+    ["Bun", (address) => ({ requestIP: () => ({ address }) })],
+    ["Deno", (hostname) => ({ remoteAddr: { hostname } })],
+    ["Hono on Node", (remoteAddress) => ({ incoming: { socket: { remoteAddress } } })],
+  ])("with the second argument of %s", (_, from) => {
+    test("refuses another machine that claims the Host localhost, unless the author has said who may call", async () => {
+      const refused = await build().fetch(ping("http://localhost/mcp"), from("192.0.2.7"));
+      expect([refused.status, await refused.text()]).toEqual([403, expect.stringContaining("only on loopback")]);
+      expect((await build({ auth: "none" }).fetch(ping("http://localhost/mcp"), from("192.0.2.7"))).status).toBe(200);
+    });
+
+    test.each(["127.0.0.1", "::1", "::ffff:127.0.0.1"])("answers %s", async (address) => {
+      expect((await build().fetch(ping("http://localhost/mcp"), from(address))).status).toBe(200);
+    });
+
+    test('answers a proxy on loopback under any Host, with auth: "none"', async () => {
+      const response = await build({ auth: "none" }).fetch(ping("https://tools.example/mcp"), from("127.0.0.1"));
+      expect(response.status).toBe(200);
+    });
+  });
+
   test("stops reading an endless body at the limit", async () => {
     const body = new ReadableStream({ pull: (controller) => controller.enqueue(new Uint8Array(1000)) });
     const response = await build({ limits: { maxMessageBytes: 5000 } }).fetch(

@@ -84,8 +84,12 @@ export class Server<State = unknown> {
   readonly log: Logger;
   /** The `store` option: what this server shares with its replicas, if it has any. */
   readonly store: Store | undefined;
-  /** A Web-standard handler, for Workers, Bun, Deno and Hono. It serves MCP at whatever path it is given. */
-  readonly fetch: (request: Request) => Promise<Response>;
+  /**
+   * A Web-standard handler, for Workers, Bun, Deno and Hono. It serves MCP at whatever path it is given.
+   * `platform` is the second argument that Bun and Deno give a handler, or Hono's `context.env`. It tells the caller's
+   * address, without which a server that has no `auth` can check only the `Host` header.
+   */
+  readonly fetch: (request: Request, platform?: unknown) => Promise<Response>;
   /** @internal */
   declare readonly [PARTS]: ServerParts;
 
@@ -332,9 +336,9 @@ export class Server<State = unknown> {
  * @example
  * export const POST = fetchHandler(server, { jsonResponse: true });
  */
-export function fetchHandler(server: Server, options: EndpointOptions = {}): (request: Request) => Promise<Response> {
+export function fetchHandler(server: Server, options: EndpointOptions = {}): Server["fetch"] {
   const endpoint = endpointOf(server, "fetchHandler()", options);
-  return (request) => serveFetch(endpoint, request);
+  return (request, platform) => serveFetch(endpoint, request, platform);
 }
 
 function register<Self extends Server>(server: Self, registration: Registration): Self {

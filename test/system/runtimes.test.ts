@@ -17,6 +17,7 @@ import {
   SHOP,
   withBomAndCrlf,
 } from "../toolchain/project.js";
+import { post, request } from "../support/wire.js";
 import { onWorkerd, RUNTIMES } from "./support/runtimes.js";
 
 const { "Node 20": _, ...RUNNING_TYPESCRIPT } = RUNTIMES;
@@ -161,4 +162,30 @@ test("a Worker under a public name checks a key from its bindings, and runs a Co
 
   expect(await call("sesame")).toEqual({ status: 200, body: expect.stringContaining('"home/ann"') });
   expect((await call("guess")).status).toBe(401);
+});
+
+test.each([
+  [
+    "Bun",
+    'console.error(`http://127.0.0.1:${Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: server.fetch }).port}/`);',
+  ],
+  [
+    "Deno",
+    'Deno.serve({ hostname: "127.0.0.1", port: 0, onListen: ({ port }) => console.error(`http://127.0.0.1:${port}/`) }, server.fetch);',
+  ],
+])("server.fetch learns the caller's address from %s", async (name, serve) => {
+  const runtime = RUNTIMES[name];
+  const project = orders();
+  project.write({
+    "peer.ts": `
+      import { Server } from "plainmcp";
+      const server = new Server({ name: "peer" });
+      server.use(async (call, next) => ({ ...(await next()), _meta: { address: call.caller.address } }));
+      ${serve}`,
+  });
+  const url = await addressOf(project.spawn([...runtime.flags, "peer.ts"], runtime));
+
+  const response = await post(url, request("tools/list"));
+
+  expect(await response.text()).toContain('"address":"127.0.0.1"');
 });

@@ -1,20 +1,21 @@
+import { isLoopback } from "../../core/loopback.js";
 import { toUtf8 } from "../../schema/bytes.js";
 import type { Endpoint } from "./endpoint.js";
 import type { Body, BodyReader, Exchange, ReplyHeaders } from "./exchange.js";
+import { peerAddress } from "./peer-address.js";
 
 const BODILESS = [204, 205, 304];
 
 /** Serves a Web-standard request. */
-export function serveFetch(endpoint: Endpoint, request: Request): Promise<Response> {
-  return new Promise((resolve) => endpoint.handle(new FetchExchange(request, resolve)));
+export function serveFetch(endpoint: Endpoint, request: Request, platform: unknown): Promise<Response> {
+  return new Promise((resolve) => endpoint.handle(new FetchExchange(request, peerAddress(request, platform), resolve)));
 }
 
 class FetchExchange implements Exchange {
   readonly method: string;
   readonly path: string;
   readonly query: string;
-  readonly address = undefined;
-  readonly onLoopback = undefined;
+  readonly address: string | undefined;
   extraHeaders: ReplyHeaders | undefined;
   readonly #host: string;
   readonly #request: Request;
@@ -22,14 +23,20 @@ class FetchExchange implements Exchange {
   #hangUpListeners: (() => void)[] | undefined;
   #state: "open" | "ended" | "hung up" = "open";
 
-  constructor(request: Request, respond: (response: Response) => void) {
+  constructor(request: Request, address: string | undefined, respond: (response: Response) => void) {
     const url = new URL(request.url);
     this.method = request.method;
     this.path = url.pathname;
     this.query = url.search.slice(1);
+    this.address = address;
     this.#host = url.host;
     this.#request = request;
     this.#respond = respond;
+  }
+
+  /** Never true: a peer on loopback may be a proxy, whose Host an app with `auth: "none"` need not know. */
+  get onLoopback(): false | undefined {
+    return this.address === undefined || isLoopback(this.address.replace(/^::ffff:/i, "")) ? undefined : false;
   }
 
   header(name: string): string | undefined {
