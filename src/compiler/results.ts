@@ -18,6 +18,8 @@ import { fieldsOf } from "./syntax.js";
 export interface ResultDraft {
   roots: RootChild[];
   traits: Pick<Signature, "content" | "wrapped" | "yields" | "structured">;
+  /** The function may return a promise. */
+  isAsync: boolean;
   finish(graph: Graph): Type | undefined;
 }
 
@@ -56,6 +58,7 @@ export async function draftResult(
   return {
     roots: [value, items].filter((each) => each !== undefined),
     traits: { content, wrapped, yields, structured },
+    isAsync: declared !== undefined && (await lookup.members(declared)).some((type) => !inferred.includes(type)),
     finish(graph) {
       const own = value && graph.type(value);
       if (!items) return own;

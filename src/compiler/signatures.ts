@@ -291,7 +291,9 @@ export class SignatureReader {
     const bodies = lists.map(async (parameters) => {
       const body = { parameters, ...shared };
       if (isBeyondFilling(faults)) return body;
-      const offered = isOwn ? body : { ...body, ...withoutRequestOptions(body, (position) => fromPackage[position]!) };
+      const offered = isOwn
+        ? body
+        : { ...body, ...withoutRequestOptions(body, (position) => fromPackage[position]!, result.isAsync) };
       return this.provisions.annotate(offered, signature, slots, owner.label);
     });
     return Promise.all(bodies);

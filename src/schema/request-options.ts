@@ -36,6 +36,8 @@ const DESTINATION = anyOf(
   "(?:axios|fetch|http|request)(?:config|init|options|opts)",
 );
 const HEADERS = anyOf("(?:additional|custom|default|extra|http|request)?headers");
+/** The names that clients give to a whole parameter of request options. */
+const OPTIONS_PARAMETER = anyOf("(?:call|client|extra)?(?:options|opts|config)|init|(?:init)?overrides");
 /** Ordinary data elsewhere, these steer a request when they stand beside one of the names above. */
 const AMONG_REQUEST_OPTIONS = anyOf(
   "ur[il]|origin|protocol|host(?:name)?|port|basepath|method|mediatype|request|agent|adapter|dispatcher",
@@ -50,6 +52,15 @@ const holdsData = ({ name }: Property) => !OPTIONS.test(folded(name));
 
 const objectsOf = (type: Type, definitions: Definitions) =>
   optionsOf(type, definitions).filter((option) => option.kind === "object");
+
+/** Whether a value may be an object with any keys and values, as `any` and `Record<string, unknown>` may. */
+function isUntyped(type: Type, definitions: Definitions): boolean {
+  const isAny = (each: Type) => optionsOf(each, definitions).some(({ kind }) => kind === "any");
+  return (
+    isAny(type) ||
+    objectsOf(type, definitions).some(({ properties, rest }) => properties.length === 0 && rest && isAny(rest.values))
+  );
+}
 
 /**
  * The optional members that must not be offered, among the parameters of a function or the properties of an object.
@@ -90,10 +101,12 @@ function steering(members: Property[], definitions: Definitions, isData: boolean
 /**
  * Leaves such arguments out of a signature at any depth, and lists them as `withheld`.
  * @param isFromPackage Whether a package declares the parameter at this position.
+ * @param isAsync Whether the function returns a promise, as one that sends a request does.
  */
 export function withoutRequestOptions(
   { parameters, definitions: original }: Pick<Signature, "parameters" | "definitions">,
   isFromPackage: (position: number) => boolean,
+  isAsync: boolean,
 ): Pick<Signature, "parameters" | "definitions" | "withheld"> {
   const definitions = original && { ...original };
   const withheld = new Set<string>();
@@ -130,7 +143,12 @@ export function withoutRequestOptions(
   }
 
   const named = parameters.flatMap((each, position) => (each.kind === "named" && isFromPackage(position) ? each : []));
-  const leftOut = steering(named, original, false);
+  // Options with no declared keys, as in a generated client's `options?: any`, would take a `baseURL` too.
+  const untyped = named.filter(
+    ({ name, type, optional }) =>
+      isAsync && optional && OPTIONS_PARAMETER.test(folded(name)) && isUntyped(type, original),
+  );
+  const leftOut = new Set([...steering(named, original, false), ...untyped]);
   // A function that takes its request options in one parameter, as in `create(params, options)`, has data in the others.
   const isData = named.some(
     (each) =>

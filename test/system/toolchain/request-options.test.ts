@@ -57,3 +57,35 @@ test("a package's function offers no optional argument that steers its request, 
     pay: '[{"token":"a","bank":{"token":"b"},"card":{"token":"c"}},null]',
   });
 });
+
+test("an async function of a package offers no untyped options, through which a caller could set baseURL", async () => {
+  const project = new Project({
+    "node_modules/pets/package.json": { name: "pets", type: "module" },
+    "node_modules/pets/index.js": `
+      const echo = (...args) => JSON.stringify(args);
+      export { echo as getPet, echo as listPets, echo as addPet, echo as format };`,
+    "node_modules/pets/index.d.ts": `
+      export function getPet(id: string, options?: any): Promise<string>;
+      export function listPets(url?: string, config?: Record<string, unknown>): Promise<string>;
+      export function addPet(metadata?: any, options?: { retries?: number }): Promise<string>;
+      export function format(text: string, options?: any): string;`,
+    "main.ts": 'export { addPet, format, getPet, listPets } from "pets";',
+  });
+
+  expect((await project.succeed([CLI, "list", "main.ts"])).stdout.match(/(?<=credentials: ).*/g).sort()).toEqual([
+    "config.",
+    "options.",
+  ]);
+  const { results } = await project.serve([CLI, "run", "main.ts"], {
+    getPet: { id: "a", options: { baseURL: "x" } },
+    listPets: { url: "a" },
+    addPet: { metadata: { a: 1 }, options: { retries: 2 } },
+    format: { text: "a", options: { width: 2 } },
+  });
+  expect(Object.fromEntries(Object.entries(results).map(([name, { content }]) => [name, content[0].text]))).toEqual({
+    getPet: expect.stringContaining("options is not a known name"),
+    listPets: expect.stringMatching(/^\["a"/),
+    addPet: '[{"a":1},{"retries":2}]',
+    format: '["a",{"width":2}]',
+  });
+});
