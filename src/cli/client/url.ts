@@ -6,7 +6,7 @@ import { httpTransport } from "../../client/http-transport.js";
 import { isAnswer, NO_TIMEOUT, RemoteClient } from "../../client/remote-client.js";
 import { APPS } from "../../extensions/visibility.js";
 import { messageOf, StartupError } from "../../protocol/errors.js";
-import type { CallToolResult } from "../../protocol/messages.js";
+import { type CallToolResult, isJsonObject } from "../../protocol/messages.js";
 import type { Defer } from "../job.js";
 import { note } from "../terminal.js";
 import { CliSignIn } from "./sign-in.js";
@@ -122,14 +122,31 @@ function needsToken(error: unknown): boolean {
   return statusOf(error) === 401 || statusOf(error) === 403;
 }
 
+const brief = (text: string) => text.replaceAll(/\s+/g, " ").slice(0, MAX_REASON_LENGTH);
+
+/** The message of the JSON-RPC error that came with an HTTP refusal, if one did. */
+function statedReason(error: unknown): string | undefined {
+  if (!(error instanceof SdkHttpError)) return undefined;
+  try {
+    const body: unknown = JSON.parse(String(error.data.text));
+    const message = isJsonObject(body) && isJsonObject(body.error) ? body.error.message : undefined;
+    return typeof message === "string" ? brief(message) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Completes a sentence that begins with the URL. */
 function explain(error: unknown): string {
   const status = statusOf(error);
+  // A 403 may be for a missing scope or a Host, and only the server can say which.
+  const stated = status === 403 && statedReason(error);
+  if (stated) return `refused access (HTTP 403). ${stated}`;
   if (needsToken(error))
     return `refused access (HTTP ${status}). Give a valid token in PLAINMCP_TOKEN or with --header.`;
   if (status) return `answered HTTP ${status}.${TRY_SSE.includes(status) ? " Is that its MCP endpoint?" : ""}`;
   let cause = error;
   while (cause instanceof Error && cause.cause) cause = cause.cause;
   const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
-  return `failed: ${reason.replaceAll(/\s+/g, " ").slice(0, MAX_REASON_LENGTH)}`;
+  return `failed: ${brief(reason)}`;
 }

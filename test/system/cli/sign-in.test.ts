@@ -93,6 +93,9 @@ test("signs in once, keeps the token private, refreshes it, and asks for more sc
   expect(fs.statSync(file()).mode & 0o777).toBe(0o600);
 
   expect(await run(["call", "pay"], { CI: "true" })).toMatchObject({ code: 1, stderr: expect.stringContaining("403") });
+  expect((await run(["call", "pay"], { PLAINMCP_TOKEN: tokens().access_token })).stderr).toMatch(
+    /needs a token with the scopes: pay/,
+  );
   expect(await run(["call", "pay"])).toMatchObject({ code: 0, visits: 1, stdout: "ana pay,read\n" });
 
   await (await provider.AccessToken.find(tokens().access_token)).destroy();
