@@ -4,7 +4,7 @@ import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { compile } from "../../src/compiler/compile.js";
 import { faultsOf } from "../../src/toolchain/faults.js";
-import { ROOT } from "../support/process.js";
+import { plainmcp, ROOT } from "../support/process.js";
 
 const pages = [
   "README.md",
@@ -66,6 +66,30 @@ test("every TypeScript example compiles, and what it registers can be served", a
           ),
   );
   expect(faults).toEqual([]);
+});
+
+test.each([
+  ["tools", "renewLoan barcode=71 weeks=3", "2027-02-05"],
+  ["arguments", "purge folder=logs days=0 dry_run=true", "did you mean dryRun?"],
+  ["results", "getUser name=ada", "2024-03-01"],
+  ["backends", "cancel orderId=A-7", "You have no order A-7."],
+  ["context", 'reindex tables=["orders"]', "Reindexed"],
+  ["questions", "bookFlight flight=LH400", "needs an answer from the user"],
+  ["retries", "charge orderId=A-1001 cents=4900", '"receipt"'],
+  ["tasks", "indexPages urls=[]", '"indexed": 0'],
+  ["views", "sales", "2030-03-01"],
+])("the opening example of %s.md runs as it is pasted", async (page, call, printed) => {
+  fs.mkdirSync(path.join(ROOT, ".cache"), { recursive: true });
+  const folder = fs.mkdtempSync(path.join(ROOT, ".cache/docs-"));
+  onTestFinished(() => fs.rmSync(folder, { recursive: true }));
+  const file = path.join(folder, "server.ts");
+  fs.writeFileSync(file, /^```ts\n([^]*?)^```$/m.exec(read(`docs/${page}.md`))[1]);
+
+  const { stdout, stderr } = await plainmcp(["call", file, ...call.split(" ")], {
+    env: { ...process.env, XDG_STATE_HOME: folder },
+  });
+
+  expect(stdout + stderr).toContain(printed);
 });
 
 test("every link leads to a file, and the README leads to every page", () => {
