@@ -81,11 +81,23 @@ test("a task's `before` has the tool's time limit", async () => {
 
 test("a task keeps no credential in the store", async () => {
   const { server } = studio({ store: onDisk().open(), limits: { shutdownGraceMs: 20 } }, forEver);
-  const names = ["cookie", "x-api-key", "apikey", "x-forwarded-access-token", "cf-access-jwt-assertion"];
+  const names = [
+    "cookie",
+    "x-api-key",
+    "apikey",
+    "x-forwarded-access-token",
+    "cf-access-jwt-assertion",
+    "x-auth",
+    "x-auth-key",
+    "x-access-key",
+    "ocp-apim-subscription-key",
+    "x-functions-key",
+    "x-hub-signature",
+  ];
   const headers = {
     ...Object.fromEntries(names.map((name) => [name, "hunter2"])),
     authorization: "Bearer ann",
-    "x-tenant": "acme",
+    "x-tenant-key": "acme",
   };
   await taskClient(
     await httpClient(await listen(server, { port: 0 }), MODERN, { capabilities: WITH_TASKS, headers }),

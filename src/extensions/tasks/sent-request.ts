@@ -13,7 +13,8 @@ export interface SentRequest {
 }
 
 /** Gateways and clients have many names for a header or a key of `_meta` that holds a secret. */
-export const CREDENTIAL = /authorization|cookie|api[-_]?key|token|jwt|secret|password|credential/i;
+export const CREDENTIAL =
+  /authorization|cookie|token|jwt|secret|passw|credential|signature|(?:api|auth|access|app|application|functions|licen[cs]e|master|private|session|subscription)[-_]?key|^x-auth$/i;
 
 const SENT = Symbol("the request as it was sent");
 const ACCEPTED = Symbol("the arguments as the tool accepted them");
