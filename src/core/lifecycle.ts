@@ -1,5 +1,4 @@
 import { messageOf, StartupError } from "../protocol/errors.js";
-import { checkTransformerCopies } from "../schema/encoding/transformer-copies.js";
 import type { Catalog } from "./catalog/catalog.js";
 import type { Mount } from "./catalog/mount.js";
 import type { Registry } from "./catalog/registry.js";
@@ -112,7 +111,6 @@ export class Lifecycle {
       await store?.start?.((message) => log({ level: "warning", message }));
       // Faults in the source are found before the lifespan opens anything.
       await registry.settle();
-      checkTransformerCopies();
       await this.#enterLifespan();
       await this.#applyQueued();
       await bus.start();

@@ -6,6 +6,7 @@ import { StartupError } from "../protocol/errors.js";
 import { isPromise } from "../protocol/maybe-async.js";
 import type { JsonObject } from "../protocol/messages.js";
 import type { CustomSchema } from "../schema/custom.js";
+import { followHiddenTransformers } from "../schema/encoding/hidden-transformers.js";
 import type { Store } from "../store/store.js";
 import type { EndpointOptions } from "../transports/http/endpoint.js";
 import { serveFetch } from "../transports/http/fetch.js";
@@ -102,6 +103,7 @@ export class Server<State = unknown> {
     this.store = options.store;
     this[PARTS] = { ...parts, host, middleware: core.router.middleware };
     this.fetch = fetchHandler(this);
+    core.events.on("start", followHiddenTransformers);
     addBuiltInOptions(contextOf(core));
     if (typeof options.auth === "object" && "install" in options.auth) this.use(options.auth as Extension);
   }
