@@ -47,7 +47,7 @@ export function visibleFields(value: object, out?: Output): object | undefined {
 function align(json: unknown, original: unknown, revives: boolean, copies?: Map<unknown, unknown>): unknown {
   if (json === original) return json;
   if (typeof json !== "object" || json === null) return revives ? revivedScalar(json, original) : json;
-  if (typeof original !== "object" || original === null || !(Array.isArray(json) || isLiteral(json))) return json;
+  if (typeof original !== "object" || original === null || !(Array.isArray(json) || isPlain(json))) return json;
   if (copies?.has(json)) return copies.get(json);
 
   const isNested = copies !== undefined;
@@ -99,7 +99,8 @@ function revived(copy: JsonObject | unknown[], original: object): object {
   return hasId ? Object.defineProperty(copy, "id", { value: original.id }) : copy;
 }
 
-function isLiteral(value: object): boolean {
+/** Whether an object is a literal, from this realm or another. */
+export function isPlain(value: object): boolean {
   const prototype: unknown = Object.getPrototypeOf(value);
-  return prototype === Object.prototype || prototype === null;
+  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
 }

@@ -4,7 +4,7 @@ import { toBase64 } from "../bytes.js";
 import { isWritable } from "../dates.js";
 import { ANY_KEY, type Mismatch, type Output } from "./encode.js";
 import { serializedForm } from "./serialized-classes.js";
-import { hasToJson, jsonOf } from "./to-json.js";
+import { hasToJson, isPlain, jsonOf } from "./to-json.js";
 
 const NO_JSON_FORM: Mismatch = { demand: "have a JSON form" };
 
@@ -53,12 +53,6 @@ function encodeMembers(value: object, out: Output): Mismatch | undefined {
   const keys = Object.keys(value);
   if (keys.length === 0 || value instanceof Promise) return NO_JSON_FORM;
   return encodeEntries(keys, (key) => (value as JsonObject)[key], out);
-}
-
-/** Whether an object is a literal, from this realm or another. */
-function isPlain(value: object): boolean {
-  const prototype: unknown = Object.getPrototypeOf(value);
-  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
 function encodeEntries(keys: string[], read: (key: string) => unknown, out: Output): Mismatch | undefined {
