@@ -15,6 +15,7 @@ import { componentOf } from "../core/catalog/find.js";
 import { Mount, type MountOptions } from "../core/catalog/mount.js";
 import type { Registration } from "../core/catalog/registry.js";
 import { callPlace } from "../core/call-place.js";
+import { SelectorChecks } from "../core/catalog/selector-checks.js";
 import type { SelectorUse } from "../core/catalog/selector-uses.js";
 import { checkSelector, type Selector } from "../core/catalog/selector.js";
 import { checkOptions } from "../core/check-options.js";
@@ -107,6 +108,7 @@ export class Server<State = unknown> {
     this.store = options.store;
     this[PARTS] = { ...parts, host, middleware: core.router.middleware };
     this.fetch = fetchHandler(this);
+    core.catalog.selectorChecks = new SelectorChecks(core.catalog.sources, this.log);
     core.events.on("start", followHiddenTransformers);
     addBuiltInOptions(contextOf(core));
     if (typeof options.auth === "object" && "install" in options.auth) this.use(options.auth as Extension);

@@ -17,16 +17,17 @@ import type { Logger } from "../components/logger.js";
 import { detach } from "../detach.js";
 import { ComponentSet } from "./component-set.js";
 import { acquireAll } from "./per-caller.js";
-import { SelectorChecks } from "./selector-checks.js";
+import type { SelectorChecks } from "./selector-checks.js";
 import { ComponentSources, oncePerComponent } from "./sources.js";
 import { TemplateIndex } from "./template-index.js";
 
 /** The components that a server now serves, indexed for look-up. It follows its sources whenever it is read. */
 export class Catalog {
   readonly sources = new ComponentSources();
+  /** `Server` sets it. A built file of functions can have no selectors, and so leaves out the code. */
+  selectorChecks: SelectorChecks | undefined;
   readonly #log: Logger;
   readonly #onChange: (kinds: ComponentKind[]) => void;
-  readonly #selectors: SelectorChecks;
   readonly #sets = setsOf([], []);
   #all: readonly Component[] = [];
   #templates: TemplateIndex | undefined;
@@ -43,7 +44,6 @@ export class Catalog {
   constructor(log: Logger, onChange: (kinds: ComponentKind[]) => void) {
     this.#log = log;
     this.#onChange = onChange;
-    this.#selectors = new SelectorChecks(this.sources, log);
   }
 
   /** Begins to serve what the providers, which have started, now hold. Throws if any of it cannot be served. */
@@ -52,7 +52,7 @@ export class Catalog {
     const all = this.sources.all(problems);
     const complete = arranged(all, problems);
     setsOf(complete, problems);
-    if (problems.length === 0) this.#selectors.atStart(complete, problems);
+    if (problems.length === 0) this.selectorChecks?.atStart(complete, problems);
     if (problems.length > 0) throw new StartupError(problems.join("\n"));
     this.#replace(all, problems);
   }
@@ -170,8 +170,8 @@ export class Catalog {
     if (this.#state !== "stale") return;
     this.#state = "current";
     const problems: string[] = [];
-    const all = this.#selectors.whileRunning(this.sources.all(problems));
-    const changed = this.#replace(all, problems);
+    const all = this.sources.all(problems);
+    const changed = this.#replace(this.selectorChecks?.whileRunning(all) ?? all, problems);
     for (const message of problems) this.#log({ level: "error", message });
     this.#onChange(changed);
   }
