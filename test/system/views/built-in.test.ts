@@ -1,7 +1,7 @@
 import { type DateOnly, Server, ToolError } from "plainmcp";
 import { connect } from "plainmcp/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { openView, shows, soon } from "./support.js";
+import { openView, shows, soon, tabInto } from "./support.js";
 
 interface Order {
   id: number;
@@ -74,7 +74,8 @@ describe("a table", () => {
     await shows(view.getByRole("row").first(), /ID\s+Customer\s+Total in EUR\s+Placed at\s+Is paid\s+Receipt/);
     expect([(await column(view, 2))[1], await view.locator("img").count()]).toEqual([MARKUP, 0]);
 
-    for (let presses = 0; presses < 5; presses++) await page.keyboard.press("Tab");
+    await tabInto(page, view);
+    for (let presses = 0; presses < 4; presses++) await page.keyboard.press("Tab");
     for (const order of [
       ["600.50", "1,200.50", ""],
       ["1,200.50", "600.50", ""],
@@ -181,7 +182,8 @@ describe("a chart", () => {
     // The shop has no figure for the first day.
     expect(await drawn(ORANGE)).toBeCloseTo(15, -1);
 
-    for (const key of ["Tab", "Tab", "Home"]) await page.keyboard.press(key);
+    await tabInto(page, view);
+    for (const key of ["Tab", "Home"]) await page.keyboard.press(key);
     await soon(value).toBe("Day: Jan 1, 2027, Web: 10.0, Shop: none");
     await page.keyboard.press("ArrowRight");
     await shows(view.locator(".readout"), /Jan 2, 2027\s+Web\s+25\.5\s+Shop\s+4/);

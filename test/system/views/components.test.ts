@@ -3,7 +3,7 @@ import http from "node:http";
 import path from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { CLI, Project, ROOT } from "../../toolchain/project.js";
-import { clientOf, openView, shows, soon } from "./support.js";
+import { clientOf, openView, shows, soon, tabInto } from "./support.js";
 
 test("the example's Preact view has its style and image, and books a seat by keyboard", async () => {
   const client = await clientOf([CLI, "run", "examples/theatre/server.ts"], ROOT);
@@ -12,7 +12,8 @@ test("the example's Preact view has its style and image, and books a seat by key
   expect(await view.locator(".seats").evaluate((seats) => getComputedStyle(seats).display)).toBe("grid");
   await soon(() => view.getByRole("img").evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
 
-  for (const key of ["Tab", "Enter"]) await page.keyboard.press(key);
+  await tabInto(page, view);
+  await page.keyboard.press("Enter");
   await shows(view.locator("output"), "A2 is yours. Pay by Mar 5, 2027, 7:30 PM.");
   await soon(asked).toEqual([{ content: [{ type: "text", text: "The user has booked A2 for The Tempest." }] }]);
   await page.keyboard.press("Enter");

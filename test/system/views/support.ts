@@ -23,6 +23,12 @@ export const soon = (read) => expect.poll(read, { timeout: 20_000 });
 
 export const shows = (locator, text) => soon(async () => (await locator.allInnerTexts()).join("\n")).toMatch(text);
 
+/** Tabs to a view's first control. The view runs in another process, and keys go to the host until the focus is there. */
+export async function tabInto(page, view) {
+  await page.keyboard.press("Tab");
+  await soon(() => view.evaluate(() => document.hasFocus() && document.activeElement !== document.body)).toBe(true);
+}
+
 /** A client with MCP Apps, for a program that serves stdio. */
 export async function clientOf(args, cwd, closeWhen = onTestFinished) {
   const client = new Client({ name: "test", version: "1" }, { capabilities: APPS });
