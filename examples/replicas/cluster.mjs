@@ -54,7 +54,7 @@ export async function startProgram(command, args, port, { env, stderr = "inherit
   };
 }
 
-/** Starts Redis on a free port. Its data outlasts `stop` but not `remove`, unlike a real one's: see docs/scaling.md. */
+/** Starts Redis on a free port. Its data is in a temporary folder, which outlasts `stop` but not `remove`. */
 export async function startRedis({ password = "", settings: more = {} } = {}) {
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), "plainmcp-redis-"));
   const [port] = await freePorts(1);

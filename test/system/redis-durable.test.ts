@@ -23,8 +23,9 @@ const onRedis: Place = () => {
   return { open: () => redisStore(shared.url, { prefix }), env: { STORE: shared.url, PREFIX: prefix } };
 };
 
+/** A Redis to kill. By default, one whose disk is busy confirms writes that it has not yet made. */
 async function ownRedis() {
-  const redis = await startRedis();
+  const redis = await startRedis({ settings: { appendfsync: "always" } });
   onTestFinished(() => redis[Symbol.asyncDispose]());
   return redis;
 }
