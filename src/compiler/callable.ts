@@ -165,6 +165,10 @@ async function originOfCall(lookup: Lookup, call: ast.CallExpression, seen: ast.
   return holder || !fieldsOf(made).body ? { declarations: [] } : { declarations: [], unfixed: call };
 }
 
+/** Whether a call must give this parameter a value. */
+export const isRequired = ({ isOptional, isRest, declaration }: Slot): boolean =>
+  !isOptional && !isRest && !fieldsOf(declaration).initializer;
+
 function isMarkedOptional(declaration: ast.Node | undefined): boolean {
   return (
     declaration !== undefined && ast.isParameterDeclaration(declaration) && declaration.questionToken !== undefined

@@ -3,7 +3,7 @@ import type { Store } from "../store/store.js";
 import type { Caller } from "./components/call.js";
 import type { ServerConfig } from "./config.js";
 import { detach } from "./detach.js";
-import { isLoopback } from "./loopback.js";
+import { isLoopback, isLoopbackPeer } from "./loopback.js";
 import type { MountTree } from "./mount-tree.js";
 
 /** Where a server's features keep what must outlast a restart, and be the same on every replica. */
@@ -117,5 +117,5 @@ export class StoreChooser implements Storage {
 /** A handler inside another program's HTTP server, or behind a proxy, learns where it stands only from a request. */
 function isRemote({ address, headers }: Caller): boolean {
   const hops = [address, headers.get("host"), ...(headers.get("x-forwarded-for")?.split(",") ?? [])];
-  return hops.some((hop) => hop && !isLoopback(hop.trim().replace(/^::ffff:/, "")));
+  return hops.some((hop) => hop && !isLoopbackPeer(hop.trim()));
 }

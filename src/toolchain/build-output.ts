@@ -1,4 +1,5 @@
 import path from "node:path";
+import { ancestors } from "../compiler/packages.js";
 import { StartupError } from "../protocol/errors.js";
 import { findUp, isFile, isInPackage, isTypeScript, readText } from "./files.js";
 import { projectOf } from "./loader/project.js";
@@ -30,7 +31,10 @@ export function refuseBuildOutput(file: string): void {
 
 function isEmitted(file: string, text: string): boolean {
   const tsconfig = findUp("tsconfig.json", path.dirname(file));
-  const manifests = manifestsAbove(path.dirname(file));
+  // In a workspace, only the root's package.json may name TypeScript.
+  const manifests = ancestors(path.dirname(file))
+    .map((each) => path.join(each, "package.json"))
+    .filter(isFile);
   // A container often gets the output and package.json, and no tsconfig.json.
   if (!tsconfig && !manifests.some(dependsOnTypeScript)) return false;
   if (/^\/\/# sourceMappingURL=/m.test(text) || isFile(file.replace(/\.([cm]?)js$|$/, ".$1ts"))) return true;
@@ -40,13 +44,6 @@ function isEmitted(file: string, text: string): boolean {
   if (outDir && path.resolve(tsconfig, "..", outDir) !== path.dirname(tsconfig))
     folders.push(path.resolve(tsconfig, "..", outDir));
   return folders.some((folder) => file.startsWith(folder + path.sep));
-}
-
-/** Every package.json from `directory` upwards. In a workspace, only the root's may name TypeScript. */
-function manifestsAbove(directory: string): string[] {
-  const parent = path.dirname(directory);
-  const own = [path.join(directory, "package.json")].filter(isFile);
-  return parent === directory ? own : [...own, ...manifestsAbove(parent)];
 }
 
 function dependsOnTypeScript(manifest: string): boolean {

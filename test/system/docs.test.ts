@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { compile } from "../../src/compiler/compile.js";
 import { faultsOf } from "../../src/toolchain/faults.js";
 import { plainmcp, ROOT } from "../support/process.js";
+import { openingExample } from "./frameworks/backends.js";
 
 const pages = [
   "README.md",
@@ -83,7 +84,7 @@ test.each([
   const folder = fs.mkdtempSync(path.join(ROOT, ".cache/docs-"));
   onTestFinished(() => fs.rmSync(folder, { recursive: true }));
   const file = path.join(folder, "server.ts");
-  fs.writeFileSync(file, /^```ts\n([^]*?)^```$/m.exec(read(`docs/${page}.md`))[1]);
+  fs.writeFileSync(file, openingExample(`${page}.md`));
 
   const { stdout, stderr } = await plainmcp(["call", file, ...call.split(" ")], {
     env: { ...process.env, XDG_STATE_HOME: folder },

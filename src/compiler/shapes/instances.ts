@@ -2,11 +2,11 @@
 import * as ast from "typescript/ast";
 import { type Type as CheckerType, type Symbol, SymbolFlags, TypeFlags } from "typescript/async";
 import { fileType } from "../../schema/files.js";
-import { slotsOf } from "../callable.js";
+import { isRequired, slotsOf } from "../callable.js";
 import { hintOfAccepted, hintOfReturn } from "../hints/inferred.js";
 import { isKnown } from "../hints/hint.js";
 import type { Lookup } from "../lookup.js";
-import { fieldsOf, hasModifier } from "../syntax.js";
+import { hasModifier } from "../syntax.js";
 import type { Shape, TypeReader } from "./shape.js";
 import { toJsonOf } from "./to-json.js";
 
@@ -49,10 +49,7 @@ async function constructorOf(lookup: Lookup, type: CheckerType, json: CheckerTyp
       const [parameter, ...others] = await slotsOf(lookup, signature);
       const node = await signature.declaration?.resolve();
       const isHidden = node && hasModifier(node, ast.SyntaxKind.PrivateKeyword, ast.SyntaxKind.ProtectedKeyword);
-      const needsMore = others.some(
-        (each) => !each.isOptional && !each.isRest && !fieldsOf(each.declaration).initializer,
-      );
-      if (!parameter || parameter.isRest || isHidden || needsMore) continue;
+      if (!parameter || parameter.isRest || isHidden || others.some(isRequired)) continue;
       const makesIt = (await (await signature.getReturnType()).getSymbol()) === (await type.getSymbol());
       const takesIt =
         !(parameter.type.flags & TypeFlags.Any) && (await lookup.checker.isTypeAssignableTo(json, parameter.type));

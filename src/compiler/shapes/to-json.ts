@@ -1,24 +1,18 @@
 /** Results whose type has a `toJSON`. They go out as what it returns. */
-import * as ast from "typescript/ast";
 import type { Signature, Type as CheckerType } from "typescript/async";
 import type { Type } from "../../schema/signature.js";
+import { isRequired, slotsOf } from "../callable.js";
 import { hintOfReturn } from "../hints/inferred.js";
 import type { Lookup } from "../lookup.js";
 import { isInstalled } from "../packages.js";
-import { fieldsOf, parametersOf } from "../syntax.js";
 import { ANY, type Child, composite, type Shape, type TypeReader } from "./shape.js";
 
 /** The overload of a type's `toJSON` that is called with no arguments. */
 export async function toJsonOf(lookup: Lookup, type: CheckerType): Promise<Signature | undefined> {
   const method = (await lookup.properties(type)).find(({ name }) => name === "toJSON");
   const signatures = method ? await lookup.signatures(await lookup.typeOf(method)) : [];
-  const declarations = await Promise.all(signatures.map(async (each) => each.declaration?.resolve()));
-  return signatures.find((_, index) => parametersOf(declarations[index]).every(isOptional)) ?? signatures[0];
-}
-
-function isOptional(parameter: ast.Node): boolean {
-  const { questionToken, dotDotDotToken } = parameter as ast.ParameterDeclaration;
-  return (questionToken ?? dotDotDotToken ?? fieldsOf(parameter).initializer) !== undefined;
+  const slots = await Promise.all(signatures.map((each) => slotsOf(lookup, each)));
+  return signatures.find((_, index) => !slots[index]!.some(isRequired)) ?? signatures[0];
 }
 
 export async function toJsonShape(reader: TypeReader, type: CheckerType): Promise<Shape | undefined> {

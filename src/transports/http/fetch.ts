@@ -1,4 +1,4 @@
-import { isLoopback } from "../../core/loopback.js";
+import { isLoopbackPeer } from "../../core/loopback.js";
 import { toUtf8 } from "../../schema/bytes.js";
 import type { Endpoint } from "./endpoint.js";
 import type { Body, BodyReader, Exchange, ReplyHeaders } from "./exchange.js";
@@ -36,7 +36,7 @@ class FetchExchange implements Exchange {
 
   /** Never true: a peer on loopback may be a proxy, whose Host an app with `auth: "none"` need not know. */
   get onLoopback(): false | undefined {
-    return this.address === undefined || isLoopback(this.address.replace(/^::ffff:/i, "")) ? undefined : false;
+    return this.address === undefined || isLoopbackPeer(this.address) ? undefined : false;
   }
 
   header(name: string): string | undefined {

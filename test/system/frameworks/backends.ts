@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { onTestFinished } from "vitest";
+import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { ROOT } from "../../toolchain/project.js";
 
 export const CLI = "node_modules/plainmcp/dist/cli.js";
@@ -32,6 +32,15 @@ async function connected(transport, closeWhen) {
 export function overStdio(project, args, closeWhen = onTestFinished) {
   const env = { PLAINMCP_CACHE_DIR: project.cache };
   return connected(new StdioClientTransport({ command: process.execPath, args, cwd: project.root, env }), closeWhen);
+}
+
+/** One server for all the tests of a suite. The object has its members once they begin. */
+export function sharedOverStdio(project, args) {
+  const served = {} as Awaited<ReturnType<typeof connected>>;
+  let close;
+  beforeAll(async () => void Object.assign(served, await overStdio(project, args, (each) => (close = each))));
+  afterAll(() => close?.());
+  return served;
 }
 
 export function overHttp(url, headers = {}) {

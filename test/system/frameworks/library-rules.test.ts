@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import path from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { packedProject } from "../support/packed.js";
-import { CLI, overStdio } from "./backends.js";
+import { CLI, sharedOverStdio } from "./backends.js";
 
 const FILES = {
   "package.json": { type: "module" },
@@ -40,12 +40,7 @@ const FILES = {
 
 describe("rules that other libraries state", () => {
   const project = packedProject(path.join(import.meta.dirname, "libraries"), FILES, afterAll);
-  const closers = [];
-  let served;
-  beforeAll(async () => {
-    served = await overStdio(project, [CLI, "run", "served.ts"], (close) => closers.push(close));
-  }, 120_000);
-  afterAll(() => Promise.all(closers.map((close) => close())));
+  const served = sharedOverStdio(project, [CLI, "run", "served.ts"]);
 
   test("typia's tags are advertised and enforced", async () => {
     const { seats, codes, extras } = served.tools.book.inputSchema.properties.booking.properties;

@@ -1,7 +1,7 @@
 import path from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { packedProject } from "../support/packed.js";
-import { CLI, overStdio } from "./backends.js";
+import { CLI, sharedOverStdio } from "./backends.js";
 
 const FILES = {
   "package.json": { type: "module" },
@@ -156,12 +156,7 @@ const user = { id: 1, card: "4242", joined };
 
 describe("the models of an ORM", () => {
   const project = packedProject(path.join(import.meta.dirname, "libraries"), FILES, afterAll);
-  const closers = [];
-  let served;
-  beforeAll(async () => {
-    served = await overStdio(project, [CLI, "run", "server.ts"], (close) => closers.push(close));
-  }, 120_000);
-  afterAll(() => Promise.all(closers.map((close) => close())));
+  const served = sharedOverStdio(project, [CLI, "run", "server.ts"]);
 
   test.each([
     [

@@ -2,10 +2,10 @@
 import type { Tool } from "@modelcontextprotocol/client";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { noise, settings } from "../../support/fuzz.js";
 import { CLI, Project } from "../../toolchain/project.js";
-import { overStdio } from "./backends.js";
+import { sharedOverStdio } from "./backends.js";
 
 /** A Zod schema's source, and the JSON that it takes. */
 interface Input {
@@ -133,12 +133,7 @@ const SERVER = `import { callTRPCProcedure, initTRPC, lazy } from "@trpc/server"
   export default new Server({ name: "random", logger() {} }).tool(direct).mount(trpc(router));`;
 
 const project = new Project({ "server.ts": SERVER }, ["plainmcp", "@trpc", "zod"], afterAll);
-let server;
-const closings: (() => unknown)[] = [];
-beforeAll(async () => {
-  server = await overStdio(project, [CLI, "run", "server.ts"], (close) => closings.push(close));
-});
-afterAll(() => Promise.all(closings.map((close) => close())));
+const server = sharedOverStdio(project, [CLI, "run", "server.ts"]);
 
 const toolOf = (index: number) =>
   Object.values<Tool>(server.tools).find(({ description }) => description === `Number ${index}.`);

@@ -1,7 +1,7 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { addressOf, TSX } from "../../toolchain/project.js";
 import { packedProject } from "../support/packed.js";
-import { BACKENDS, CLI, openingExample, overHttp, overStdio } from "./backends.js";
+import { BACKENDS, CLI, openingExample, overHttp, overStdio, sharedOverStdio } from "./backends.js";
 
 const FILES = {
   "package.json": { type: "module" },
@@ -105,12 +105,7 @@ const FILES = {
 const project = packedProject(BACKENDS, FILES, afterAll);
 
 describe("a router under `plainmcp run`", () => {
-  let shop;
-  const closers = [];
-  beforeAll(
-    async () => void (shop = await overStdio(project, [CLI, "run", "src/server.ts"], (close) => closers.push(close))),
-  );
-  afterAll(() => closers[0]?.());
+  const shop = sharedOverStdio(project, [CLI, "run", "src/server.ts"]);
 
   test("each procedure is a tool with its comment, and queries are read-only", () => {
     const summary = Object.values(shop.tools).map(({ name, description, annotations }) => [
